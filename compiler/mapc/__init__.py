@@ -1,0 +1,1 @@
+"""mapc: type-check data mappings and compile them for each loader."""

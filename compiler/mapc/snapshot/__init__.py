@@ -1,0 +1,1 @@
+"""What the org looks like: objects and fields, read from saved describes."""

@@ -1,0 +1,117 @@
+"""Turns the JSON of a Salesforce describe into an object."""
+
+from typing import Any, TypeVar
+
+from mapc.snapshot.model import FieldInfo, ObjectInfo, PicklistEntry, RecordType
+
+T = TypeVar("T")
+
+MASTER_RECORD_TYPE = "012000000000000AAA"
+
+
+class NotADescribe(Exception):
+    """The JSON is something else; the message says what."""
+
+
+def read_describe(document: Any) -> ObjectInfo:
+    """Read a describe, bare or in the sf CLI's envelope."""
+    if isinstance(document, dict) and "status" in document and "fields" not in document:
+        if document["status"] != 0:
+            raise NotADescribe(f"it holds an error from the sf CLI: {document.get('message')}")
+        document = document.get("result")
+    name = _value(document, "name", "")
+    fields = _value(document, "fields", list[Any]())
+    if not name or not fields:
+        raise NotADescribe("it has no `name` and `fields`, so it is not the describe of an object")
+    if not any(isinstance(field, dict) and "createable" in field for field in fields):
+        raise NotADescribe(
+            "it looks like an editor's cache (.sfdx/tools), which leaves out `createable`, `length` and `idLookup`"
+        )
+    # Some savers turn the prefix "012" into the number 12.
+    prefix = document.get("keyPrefix")
+    return ObjectInfo(
+        name=_api_name(name),
+        label=_value(document, "label", name),
+        fields=tuple(map(_field, fields)),
+        key_prefix=None if prefix is None else str(prefix).zfill(3),
+        createable=_value(document, "createable", True),
+        updateable=_value(document, "updateable", True),
+        deletable=_value(document, "deletable", True),
+        record_types=tuple(
+            _record_type(info)
+            for info in _value(document, "recordTypeInfos", list[Any]())
+            if not _value(info, "master", False) and _value(info, "recordTypeId", "") != MASTER_RECORD_TYPE
+        ),
+    )
+
+
+def _field(field: Any) -> FieldInfo:
+    name = _api_name(_value(field, "name", ""))
+    kind = _value(field, "type", "").lower()
+    if not kind:
+        raise NotADescribe(f"the field {name} has no `type`")
+    relationship = _value(field, "relationshipName", "")
+    return FieldInfo(
+        name=name,
+        label=_value(field, "label", name),
+        type=kind,
+        createable=_value(field, "createable", False),
+        updateable=_value(field, "updateable", False),
+        nillable=_value(field, "nillable", False),
+        defaulted=_value(field, "defaultedOnCreate", False),
+        calculated=_value(field, "calculated", False),
+        auto_number=_value(field, "autoNumber", False),
+        external_id=_value(field, "externalId", False),
+        id_lookup=_value(field, "idLookup", False) or _value(field, "externalId", False),
+        unique=_value(field, "unique", False),
+        case_sensitive=_value(field, "caseSensitive", False),
+        length=_value(field, "length", 0),
+        precision=_value(field, "precision", 0),
+        scale=_value(field, "scale", 0),
+        digits=_value(field, "digits", 0),
+        rich_text=_value(field, "extraTypeInfo", "") == "richtextarea",
+        picklist=tuple(map(_entry, _value(field, "picklistValues", list[Any]()))),
+        restricted=_value(field, "restrictedPicklist", False),
+        controller=_value(field, "controllerName", "") or None,
+        reference_to=tuple(map(_api_name, _value(field, "referenceTo", list[Any]()))),
+        relationship=_api_name(relationship) if relationship else None,
+        master_detail=field.get("relationshipOrder") is not None,
+        compound=_value(field, "compoundFieldName", "") or None,
+    )
+
+
+def _entry(entry: Any) -> PicklistEntry:
+    if not isinstance(entry, dict) or entry.get("value") is None:
+        raise NotADescribe("a picklist entry has no `value`")
+    value = str(entry["value"])
+    return PicklistEntry(
+        value, str(entry.get("label") or value), _value(entry, "active", True), _value(entry, "validFor", "") or None
+    )
+
+
+def _record_type(info: Any) -> RecordType:
+    return RecordType(
+        developer_name=_value(info, "developerName", ""),
+        label=_value(info, "name", ""),
+        id=_value(info, "recordTypeId", ""),
+        available=_value(info, "available", False) and _value(info, "active", True),
+    )
+
+
+def _api_name(name: Any) -> str:
+    """API names go into file names, queries and commands, so only real ones may pass."""
+    if not (isinstance(name, str) and name.isascii() and name.isidentifier()):
+        raise NotADescribe(f"{name!r} is not an API name")
+    return name
+
+
+def _value(parent: Any, key: str, default: T) -> T:
+    """Old API versions lack some keys and some savers drop nulls, so absent means the default."""
+    if not isinstance(parent, dict):
+        raise NotADescribe(f"an object with `{key}` was expected, not {type(parent).__name__}")
+    value = parent.get(key)
+    if value is None:
+        return default
+    if not isinstance(value, type(default)):
+        raise NotADescribe(f"`{key}` holds {value!r:.40}, where {type(default).__name__} was expected")
+    return value

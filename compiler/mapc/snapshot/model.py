@@ -1,0 +1,88 @@
+"""Objects and fields as the checker sees them."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+
+@dataclass(frozen=True)
+class PicklistEntry:
+    value: str
+    label: str
+    active: bool = True
+    valid_for: str | None = None
+
+
+@dataclass(frozen=True)
+class FieldInfo:
+    """One field of a describe. `type` is the describe's own word, in lower case."""
+
+    name: str
+    label: str
+    type: str
+    createable: bool = False
+    updateable: bool = False
+    nillable: bool = False
+    defaulted: bool = False
+    calculated: bool = False
+    auto_number: bool = False
+    external_id: bool = False
+    id_lookup: bool = False
+    unique: bool = False
+    case_sensitive: bool = False
+    length: int = 0
+    precision: int = 0
+    scale: int = 0
+    digits: int = 0
+    rich_text: bool = False
+    picklist: tuple[PicklistEntry, ...] = ()
+    restricted: bool = False
+    controller: str | None = None
+    reference_to: tuple[str, ...] = ()
+    relationship: str | None = None
+    master_detail: bool = False
+    compound: str | None = None
+
+    @property
+    def required(self) -> bool:
+        """Whether a new record fails without it."""
+        return self.createable and not self.nillable and not self.defaulted
+
+    @property
+    def polymorphic(self) -> bool:
+        # The describe's own polymorphic flags are set on some lookups that have one target.
+        return len(self.reference_to) > 1
+
+
+@dataclass(frozen=True)
+class RecordType:
+    developer_name: str
+    label: str
+    id: str
+    available: bool
+
+
+@dataclass(frozen=True)
+class ObjectInfo:
+    """One describe. `record_types` leaves out the Master placeholder."""
+
+    name: str
+    label: str
+    fields: tuple[FieldInfo, ...]
+    key_prefix: str | None = None
+    createable: bool = True
+    updateable: bool = True
+    deletable: bool = True
+    record_types: tuple[RecordType, ...] = ()
+    platform: str = "salesforce"
+
+    def field(self, name: str) -> FieldInfo | None:
+        """Find a field by API name, in any letter case."""
+        return self._by_name.get(name.lower())
+
+    def relationship(self, name: str) -> FieldInfo | None:
+        """Find a lookup field by its relationship name, in any letter case."""
+        return next((field for field in self.fields if (field.relationship or "").lower() == name.lower()), None)
+
+    @cached_property
+    def _by_name(self) -> dict[str, FieldInfo]:
+        return {field.name.lower(): field for field in self.fields}
