@@ -1,0 +1,76 @@
+"""The stored records."""
+
+import itertools
+from collections import defaultdict
+from datetime import UTC, datetime
+
+from .ids import long_id, new_id
+from .schema import read_objects
+from .values import comparable
+
+LOADING_USER = new_id("005", 0)
+NOW = datetime(2025, 1, 1, tzinfo=UTC)
+
+
+class Org:
+    def __init__(self, describe_folder):
+        self.objects = read_objects(describe_folder)
+        self.tables = {sobject.name: {} for sobject in self.objects.values()}
+        self.recycle_bin = []
+        self.failures = []
+        self._serials = itertools.count(1)
+        for sobject in self.objects.values():
+            for info in sobject.record_types:
+                names = {"Name": info["name"], "DeveloperName": info.get("developerName")}
+                self.store(self.objects["recordtype"], {"Id": long_id(info["recordTypeId"]), **names})
+
+    def fresh_record(self, sobject):
+        """A record of default values, not yet stored."""
+        serial = next(self._serials)
+        record_id = new_id(sobject.prefix, serial)
+        return {field["name"]: _default(field, record_id, serial) for field in sobject.fields}
+
+    def store(self, sobject, record):
+        self.tables[sobject.name][record["Id"]] = record
+
+    def find(self, record_id):
+        """The object and record with an Id, or two Nones."""
+        for name, table in self.tables.items():
+            if record_id in table:
+                return self.objects[name.lower()], table[record_id]
+        return None, None
+
+    def index(self, sobject, field):
+        """The Ids that hold each value of a field, as of now."""
+        ids = defaultdict(list)
+        for record in self.tables[sobject.name].values():
+            if record[field["name"]] is not None:
+                ids[comparable(field, record[field["name"]])].append(record["Id"])
+        return ids
+
+    def delete(self, sobject, record_id, *, hard):
+        """Details go with their master; other references are emptied."""
+        record = self.tables[sobject.name].pop(record_id)
+        if not hard:
+            self.recycle_bin.append(record)
+        for child in self.objects.values():
+            for field in (field for field in child.fields if sobject.name in (field["referenceTo"] or [])):
+                for orphan in [row for row in self.tables[child.name].values() if row[field["name"]] == record_id]:
+                    if field["relationshipOrder"] is None:
+                        orphan[field["name"]] = None
+                    else:
+                        self.delete(child, orphan["Id"], hard=hard)
+
+
+def _default(field, record_id, serial):
+    if field["type"] == "id" or (field["name"] == "Name" and field["defaultedOnCreate"] and not field["autoNumber"]):
+        return record_id
+    if field["type"] == "boolean":
+        return bool(field["defaultValue"])
+    if field["autoNumber"]:
+        return f"A-{serial:05}"
+    if (field["defaultValueFormula"] or "").startswith('"'):
+        return field["defaultValueFormula"].strip('"')
+    if field["defaultedOnCreate"] and field["type"] in ("reference", "datetime"):
+        return NOW if field["type"] == "datetime" else LOADING_USER
+    return next((entry["value"] for entry in field["picklistValues"] or [] if entry.get("defaultValue")), None)
