@@ -1,0 +1,120 @@
+"""Turning a text file's bytes into UTF-8."""
+
+import codecs
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+from pathlib import Path
+from typing import BinaryIO
+
+from ..stop import Stop
+
+_SAMPLE_BYTES = 1 << 16
+_MARKS = {
+    codecs.BOM_UTF32_LE: "utf-32",
+    codecs.BOM_UTF32_BE: "utf-32",
+    codecs.BOM_UTF8: "utf-8",
+    codecs.BOM_UTF16_LE: "utf-16",
+    codecs.BOM_UTF16_BE: "utf-16",
+}
+_FIX = "save the file as CSV UTF-8, or set `source.encoding`"
+
+# Windows-1252 decodes nearly any bytes, so only the resulting text can show that they were something else.
+# The pattern suits both `re` and Polars.
+_TRAIL = "[\u00a0-¿€‚ƒ„…†‡ˆ‰Š‹ŒŽ‘’“”•–—˜™š›œžŸ]"
+NOT_WINDOWS_1252 = "|".join(
+    [
+        f"[ÂÃÄÅ]{_TRAIL}|â[€‚„]{_TRAIL}|á[º»]{_TRAIL}|ðŸ|ï¿½|ï»¿|(?:[Æ-ß]{_TRAIL}|[à-ï]{_TRAIL}{_TRAIL}){{2}}",  # UTF-8
+        "[a-z][ŽŸŠŒ]|[A-Z][ŽŸŠ][a-z]|[B-DF-HJ-NP-TV-Zb-df-hj-np-tv-z]š[bdf-hmr-s]|Kšl|[a-z]Õ|OÕ[A-Z]",  # Mac Roman
+        "[a-z][aeiou]–[aeo][sz]?(?:[^a-z ]|$)|[A-Z][aeiou]–[aeo]|[a-z][cdr]’(?:a|guez|az)(?:[^a-zà-ÿ]|$)|[A-Z]—[a-z]",
+        "[A-Za-z][‚ƒˆ‰¤]|[A-Za-z][„”†‡˜¢¡§¿¹³][a-z]",  # Mac Roman, DOS and Central European letters inside a word
+        "[À-ÖØ-öø-ÿ]{5}|[‚ƒ][^ ][‚ƒ]",  # Cyrillic, Greek and East Asian words
+    ]
+)
+
+
+@dataclass(frozen=True)
+class Encoding:
+    name: str
+    doubtful: bool = False
+    """Windows-1252 was detected, not declared, so the text must not match NOT_WINDOWS_1252."""
+
+
+def find_encoding(path: Path, file: BinaryIO, declared: str | None, *, whole_file: bool) -> Encoding:
+    """A byte-order mark outranks `declared`. Without `whole_file`, only the start of the file is looked at."""
+    file.seek(0)
+    sample = file.read(_SAMPLE_BYTES)
+    name = _codec(declared) if declared else None
+    for mark, marked in _MARKS.items():
+        if sample.startswith(mark):
+            return Encoding(marked)
+    wide = sample.count(0) > len(sample) // 4
+    if name and (wide or name.startswith("utf")):
+        return Encoding(name)
+    if not wide:
+        while whole_file and sample and sample.isascii():
+            sample = file.read(_SAMPLE_BYTES)
+        if sample.isascii():
+            return Encoding(name or "utf-8")
+        sample += file.readline(_SAMPLE_BYTES)
+        sample = b" ".join(re.findall(rb"[A-Za-z]{0,20}[\x80-\xff]+[A-Za-z]{0,20}", sample)[:500]) + b" "
+    found = _detect(sample, ["utf_16_le", "utf_16_be"] if wide else ["utf_8", "cp1252"])
+    if name and found == "utf-8":
+        raise Stop("source-encoding", f"{path} is UTF-8, but `source.encoding` says {declared}; remove that setting")
+    return Encoding(name or found, doubtful=not name and found == "windows-1252")
+
+
+def _detect(sample: bytes, candidates: list[str]) -> str:
+    """If no candidate fits, the answer is UTF-8, whose strict decoding then names the row at fault."""
+    from charset_normalizer import from_bytes
+
+    # Names and codes look like noise to the library's measure of mess, so that measure must rule nothing out.
+    matches = from_bytes(sample, cp_isolation=candidates, threshold=100, preemptive_behaviour=False)
+    fitting = [match.encoding for match in matches]
+    return _codec(fitting[0]) if fitting and "utf_8" not in fitting else "utf-8"
+
+
+def _codec(name: str) -> str:
+    try:
+        "".encode(name)
+        codec = codecs.lookup(name).name
+    except (LookupError, ValueError):
+        message = f"`source.encoding` is {name!r}, which is not an encoding; try utf-8, windows-1252 or mac-roman"
+        raise Stop("source-encoding", message) from None
+    # Files said to be Latin-1 hold Windows' euro signs and curly quotes, never the control codes in their place.
+    return {"cp1252": "windows-1252", "iso8859-1": "windows-1252", "utf-8-sig": "utf-8"}.get(codec, codec)
+
+
+def utf8_chunks(file: BinaryIO, encoding: Encoding, size: int) -> Iterator[bytes]:
+    """The file as UTF-8, cut anywhere. Bytes that do not decode come out as invalid UTF-8, to be found in their row."""
+    file.seek(0)
+    if encoding.name == "utf-8":
+        if file.read(3) != codecs.BOM_UTF8:
+            file.seek(0)
+        while chunk := file.read(size):
+            yield chunk
+        return
+    decoder = codecs.getincrementaldecoder(encoding.name)("mapc-mark")
+    while chunk := file.read(size):
+        yield decoder.decode(chunk).encode(errors="surrogatepass")
+    yield decoder.decode(b"", final=True).encode(errors="surrogatepass")
+
+
+codecs.register_error("mapc-mark", lambda error: ("\udcff", getattr(error, "end", 0)))
+
+
+def undecodable(path: Path, row: int, encoding: Encoding) -> Stop:
+    return Stop(
+        "source-encoding",
+        f"{path}, row {row}: some bytes are not valid {encoding.name}, so the file is damaged, mixes encodings or "
+        f"has another one; {_FIX} (mac-roman for Excel for Mac, cp850 for MS-DOS)",
+    )
+
+
+def misdecoded(path: Path, row: int, text: str) -> Stop:
+    return Stop(
+        "source-encoding",
+        f"{path}, row {row}: the file is not valid UTF-8, and as windows-1252 it reads {text!r}, which looks garbled; "
+        f"{_FIX} (windows-1252 if that text is right, utf-8 to find a damaged row, mac-roman for Excel for Mac, "
+        "cp850 for MS-DOS)",
+    )
