@@ -31,10 +31,11 @@ def table_of(rows: list[int], records: Iterable[list[str]], width: int) -> pl.Da
     return cells.insert_column(0, pl.Series("row", rows, pl.UInt32))
 
 
-def check_cell_sizes(path: Path, table: pl.DataFrame) -> None:
-    large = table.filter(pl.any_horizontal(pl.exclude("row").str.len_bytes() > MAX_CELL_BYTES))
-    if large.height:
-        raise too_large(path, large["row"][0])
+def check_cell_sizes(path: Path, table: pl.DataFrame, ragged: Iterable[tuple[int, list[str]]]) -> None:
+    large = table.filter(pl.any_horizontal(pl.exclude("row").str.len_bytes() > MAX_CELL_BYTES))["row"].to_list()
+    large += [row for row, cells in ragged if max(map(len, cells)) > MAX_CELL_BYTES]
+    if large:
+        raise too_large(path, min(large))
 
 
 def too_large(path: Path, row: int) -> Stop:

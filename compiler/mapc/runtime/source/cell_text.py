@@ -26,9 +26,11 @@ def number_writer(number_format: str, dates_from_1904: bool) -> tuple[Writer, bo
         return lambda stored: _moment(float(stored), has_date, has_time, dates_from_1904), False
     if "%" in code:
         return lambda stored: _plain(stored, shift=2) + "%", True
-    mask = re.sub(r'["\\]', "", first)
-    if _DIGIT_MASK.fullmatch(mask):
-        return lambda stored: _padded(_plain(stored), mask), True
+    # Postal codes have a second, longer mask for long values: [<=99999]00000;00000-0000
+    sections = number_format.split(";")[:2] if first.startswith("[<") else [first]
+    masks = [re.sub(r'["\\]|\[.*?\]', "", section) for section in sections]
+    if all(map(_DIGIT_MASK.fullmatch, masks)):
+        return lambda stored: _padded(_plain(stored), masks), masks[0].isdigit()
     return _plain, True
 
 
@@ -40,9 +42,10 @@ def _plain(stored: str, shift: int = 0) -> str:
     return f"{number.scaleb(shift):f}" if number else "0"
 
 
-def _padded(number: str, mask: str) -> str:
+def _padded(number: str, masks: list[str]) -> str:
     if not number.isdigit():
         return number
+    mask = masks[0] if len(number) <= masks[0].count("0") else masks[-1]
     digits = number.zfill(mask.count("0"))
     extra = len(digits) - mask.count("0")
     return digits[:extra] + mask.replace("0", "{}").format(*digits[extra:])

@@ -1,6 +1,7 @@
 """Turning a text file's bytes into UTF-8."""
 
 import codecs
+import os
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -24,11 +25,16 @@ _FIX = "save the file as CSV UTF-8, or set `source.encoding`"
 _TRAIL = "[\u00a0-¿€‚ƒ„…†‡ˆ‰Š‹ŒŽ‘’“”•–—˜™š›œžŸ]"
 NOT_WINDOWS_1252 = "|".join(
     [
-        f"[ÂÃÄÅ]{_TRAIL}|â[€‚„]{_TRAIL}|á[º»]{_TRAIL}|ðŸ|ï¿½|ï»¿|(?:[Æ-ß]{_TRAIL}|[à-ï]{_TRAIL}{_TRAIL}){{2}}",  # UTF-8
-        "[a-z][ŽŸŠŒ]|[A-Z][ŽŸŠ][a-z]|[B-DF-HJ-NP-TV-Zb-df-hj-np-tv-z]š[bdf-hmr-s]|Kšl|[a-z]Õ|OÕ[A-Z]",  # Mac Roman
-        "[a-z][aeiou]–[aeo][sz]?(?:[^a-z ]|$)|[A-Z][aeiou]–[aeo]|[a-z][cdr]’(?:a|guez|az)(?:[^a-zà-ÿ]|$)|[A-Z]—[a-z]",
-        "[A-Za-z][‚ƒˆ‰¤]|[A-Za-z][„”†‡˜¢¡§¿¹³][a-z]",  # Mac Roman, DOS and Central European letters inside a word
-        "[À-ÖØ-öø-ÿ]{5}|[‚ƒ][^ ][‚ƒ]",  # Cyrillic, Greek and East Asian words
+        # UTF-8: CafÃ©, Oâ€™Neil
+        f"[ÂÃÄÅ]{_TRAIL}|â[€‚„]{_TRAIL}|á[º»]{_TRAIL}|ðŸ|ï¿½|ï»¿|(?:[Æ-ß]{_TRAIL}|[à-ï]{_TRAIL}{_TRAIL}){{2}}",
+        # Mac Roman: RenŽe, MŸller, Bjšrn, OÕNeil
+        "[a-z][ŽŸŠŒ]|[A-Z][ŽŸŠ][a-z]|[B-DF-HJ-NP-TV-Zb-df-hj-np-tv-z]š[bdf-hmrs]|Kšl|[a-z]Õ|OÕ[A-Z]",
+        # Mac Roman's Spanish letters turn into dashes and apostrophes, which only some words tell from real ones
+        "[A-Za-z][aeiou]–[aeo][sz]?[^a-z ]|[a-z][cdr]’(?:a|guez|az)[^a-zà-ÿ]|[a-z]—n[^a-zà-ÿ]|[^A-Za-z][B-HJ-Z]—[a-z]",
+        # Mac Roman, MS-DOS and Central European letters: symbols inside a word
+        "[A-Za-z][‚ƒˆ‰¤]|ƒ[a-z]|[A-Za-z][„”†‡˜‹›¢¡§¿¹³][a-zà-ÿ]",
+        # Cyrillic, Greek and Japanese: words with no plain letter
+        "[À-ß][à-ÿ]{3}|[À-ß]{2}[ÎÐÒ][À-ß]|[‚ƒ][^ ][‚ƒ]",
     ]
 )
 
@@ -49,29 +55,38 @@ def find_encoding(path: Path, file: BinaryIO, declared: str | None, *, whole_fil
         if sample.startswith(mark):
             return Encoding(marked)
     wide = sample.count(0) > len(sample) // 4
+    if name in ("utf-16", "utf-32"):
+        name = None  # With no mark these names leave the byte order open.
+        if not wide:
+            raise _not_as_declared(path, "not", declared)
     if name and (wide or name.startswith("utf")):
         return Encoding(name)
-    if not wide:
-        while whole_file and sample and sample.isascii():
-            sample = file.read(_SAMPLE_BYTES)
-        if sample.isascii():
-            return Encoding(name or "utf-8")
-        sample += file.readline(_SAMPLE_BYTES)
-        sample = b" ".join(re.findall(rb"[A-Za-z]{0,20}[\x80-\xff]+[A-Za-z]{0,20}", sample)[:500]) + b" "
-    found = _detect(sample, ["utf_16_le", "utf_16_be"] if wide else ["utf_8", "cp1252"])
+    if wide:
+        return Encoding(_detect(sample, ["utf_16_le", "utf_16_be"]) or "utf-8")
+    while whole_file and sample and sample.isascii():
+        sample = file.read(_SAMPLE_BYTES)
+    if sample.isascii():
+        return Encoding(name or "utf-8")
+    sample += re.split(rb"[\x00-\x7f]", file.read(_SAMPLE_BYTES), maxsplit=1)[0]  # Ends on a whole character.
+    words = [word for word in sample.split() if not word.isascii()]
+    found = _detect(b" ".join(words[:100]), ["utf_8", "cp1252"])
     if name and found == "utf-8":
-        raise Stop("source-encoding", f"{path} is UTF-8, but `source.encoding` says {declared}; remove that setting")
-    return Encoding(name or found, doubtful=not name and found == "windows-1252")
+        raise _not_as_declared(path, "UTF-8, not", declared)
+    # If nothing fits, strict decoding goes on to name the row at fault.
+    return Encoding(name or found or "utf-8", doubtful=not name and found == "windows-1252")
 
 
-def _detect(sample: bytes, candidates: list[str]) -> str:
-    """If no candidate fits, the answer is UTF-8, whose strict decoding then names the row at fault."""
+def _not_as_declared(path: Path, finding: str, declared: str | None) -> Stop:
+    return Stop("source-encoding", f"{path} is {finding} {declared}; remove `source.encoding`")
+
+
+def _detect(sample: bytes, candidates: list[str]) -> str | None:
     from charset_normalizer import from_bytes
 
     # Names and codes look like noise to the library's measure of mess, so that measure must rule nothing out.
     matches = from_bytes(sample, cp_isolation=candidates, threshold=100, preemptive_behaviour=False)
     fitting = [match.encoding for match in matches]
-    return _codec(fitting[0]) if fitting and "utf_8" not in fitting else "utf-8"
+    return _codec("utf_8" if "utf_8" in fitting else fitting[0]) if fitting else None
 
 
 def _codec(name: str) -> str:
@@ -85,19 +100,25 @@ def _codec(name: str) -> str:
     return {"cp1252": "windows-1252", "iso8859-1": "windows-1252", "utf-8-sig": "utf-8"}.get(codec, codec)
 
 
-def utf8_chunks(file: BinaryIO, encoding: Encoding, size: int) -> Iterator[bytes]:
-    """The file as UTF-8, cut anywhere. Bytes that do not decode come out as invalid UTF-8, to be found in their row."""
+def utf8_chunks(file: BinaryIO, encoding: Encoding, size: int) -> Iterator[tuple[bytes, float]]:
+    """The file as UTF-8, cut anywhere, with the fraction read so far. The last chunk ends with LF.
+
+    Bytes that do not decode come out as invalid UTF-8, to be reported once their row is known.
+    """
+    total = file.seek(0, os.SEEK_END)
     file.seek(0)
-    if encoding.name == "utf-8":
-        if file.read(3) != codecs.BOM_UTF8:
-            file.seek(0)
-        while chunk := file.read(size):
-            yield chunk
-        return
+    if file.read(3) != codecs.BOM_UTF8:
+        file.seek(0)
     decoder = codecs.getincrementaldecoder(encoding.name)("mapc-mark")
-    while chunk := file.read(size):
-        yield decoder.decode(chunk).encode(errors="surrogatepass")
-    yield decoder.decode(b"", final=True).encode(errors="surrogatepass")
+    last = False
+    while not last:
+        chunk = file.read(size)
+        last = not chunk or file.tell() >= total
+        if encoding.name != "utf-8":
+            chunk = decoder.decode(chunk, last).encode(errors="surrogatepass")
+        if last and not chunk.endswith(b"\n"):
+            chunk = chunk.removesuffix(b"\x1a") + b"\n"  # MS-DOS programs end a file with Ctrl-Z.
+        yield chunk, 1.0 if last else file.tell() / total
 
 
 codecs.register_error("mapc-mark", lambda error: ("\udcff", getattr(error, "end", 0)))

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Collection, Iterator
-from contextlib import closing
+from contextlib import suppress
 from dataclasses import dataclass
 from itertools import count, islice
 from pathlib import Path
@@ -12,6 +12,7 @@ from ..stop import Stop
 from .encoding import NOT_WINDOWS_1252, Encoding, find_encoding, misdecoded, undecodable, utf8_chunks
 from .files import empty_file, is_workbook, open_file
 from .layout import SAMPLE_ROWS, Layout, Row, find_layout, named_layout
+from .names import column_key
 from .records import BrokenQuote, OpenQuote, read_record, with_lf
 from .settings import Source
 from .workbook import Workbook
@@ -32,22 +33,26 @@ class TextStart:
 def read_columns(path: Path, source: Source, wanted: Collection[str]) -> tuple[str, ...]:
     """The trimmed names in the header. If no row holds all of `wanted`, those in the likeliest row."""
     with open_file(path) as file:
-        if not is_workbook(path, file):
-            encoding = find_encoding(path, file, source.encoding, whole_file=False)
-            return text_start(path, file, encoding, source, wanted).layout.names
-        with closing(Workbook(path, file)) as book:
-            return sheet_layout(book, source, wanted, must_be_sure=False).names
+        if is_workbook(path, file):
+            return sheet_layout(Workbook(path, file), source, wanted, must_be_sure=False).names
+        # Two names in the first row settle the matter, which spares a build the sampling and the detection.
+        if len({column_key(name) for name in wanted}) > 1 and not source.encoding:
+            with suppress(Stop):
+                layout = text_start(path, file, Encoding("utf-8"), source, wanted, rows=1).layout
+                if layout.holds(wanted):
+                    return layout.names
+        encoding = find_encoding(path, file, source.encoding, whole_file=False)
+        return text_start(path, file, encoding, source, wanted).layout.names
 
 
-def text_start(path: Path, file: BinaryIO, encoding: Encoding, source: Source, wanted: Collection[str]) -> TextStart:
-    chunks = utf8_chunks(file, encoding, _HEAD_BYTES)
-    head = with_lf(next(chunks, b""))
-    if next(chunks, b""):
-        head = head[: head.rfind(b"\n") + 1]
-        if not head:
-            raise Stop("source-limit", f"{path}: row 1 is over {_HEAD_BYTES >> 10} kB long; check that this is a table")
-    else:
-        head = head.removesuffix(b"\x1a") + b"\n"
+def text_start(
+    path: Path, file: BinaryIO, encoding: Encoding, source: Source, wanted: Collection[str], rows: int = SAMPLE_ROWS
+) -> TextStart:
+    head, _ = next(utf8_chunks(file, encoding, _HEAD_BYTES))
+    head = with_lf(head)
+    head = head[: head.rfind(b"\n") + 1]
+    if not head:
+        raise Stop("source-limit", f"{path}: row 1 is over {_HEAD_BYTES >> 10} kB long; check that this is a table")
     # Excel obeys a `sep=` line and hides it, so it has no row number.
     sep_line = _SEP_LINE.match(head)
     start = sep_line.end() if sep_line else 0
@@ -59,7 +64,7 @@ def text_start(path: Path, file: BinaryIO, encoding: Encoding, source: Source, w
         raise Stop("source-format", f"{path}: a quote or a line break cannot be `source.delimiter`; try , ; | or tab")
 
     ends = {delimiter: [start] for delimiter in delimiters}
-    samples = {delimiter: _sample(_text_rows(head, delimiter, ends[delimiter])) for delimiter in delimiters}
+    samples = {delimiter: _sample(_text_rows(head, delimiter, ends[delimiter]), rows) for delimiter in delimiters}
     layout = _layout(path, samples, source, wanted)
     top = head[: ends[layout.part][layout.header.number]]
     try:
@@ -69,7 +74,8 @@ def text_start(path: Path, file: BinaryIO, encoding: Encoding, source: Source, w
         raise undecodable(path, row, encoding) from None
     if "\0" in text:
         raise Stop("source-format", f"{path} is not plain text; save it as CSV UTF-8, or set `source.encoding`")
-    if encoding.doubtful and re.search(NOT_WINDOWS_1252, header := ", ".join(layout.names)):
+    header = ",".join(layout.names)
+    if encoding.doubtful and layout.header.number and re.search(NOT_WINDOWS_1252, f",{header},"):
         raise misdecoded(path, layout.header.number, header[:200])
     return TextStart(layout, encoding, top.count(b"\n"))
 
@@ -94,7 +100,7 @@ def sheet_layout(book: Workbook, source: Source, wanted: Collection[str], *, mus
     """The table in `source.sheet`, or else in the sheet that holds `wanted`: the only such, if `must_be_sure`."""
     layouts = []
     for sheet in book.sheets(source.sheet):
-        rows = _sample(Row(row.number, row.cells) for row in book.rows(sheet))
+        rows = _sample((Row(row.number, row.cells) for row in book.rows(sheet)), SAMPLE_ROWS)
         if rows:
             # A sheet stores no trailing blanks; saved as CSV, its rows would all be as wide as the widest.
             width = max(len(row.cells) for row in rows)
@@ -111,8 +117,8 @@ def sheet_layout(book: Workbook, source: Source, wanted: Collection[str], *, mus
     return max(holding or layouts, key=lambda layout: (sum(layout.holds([name]) for name in wanted), layout.support))
 
 
-def _sample(rows: Iterator[Row]) -> list[Row]:
-    return list(islice((row for row in rows if row.filled), SAMPLE_ROWS))
+def _sample(rows: Iterator[Row], size: int) -> list[Row]:
+    return list(islice((row for row in rows if row.filled), size))
 
 
 def _layout(path: Path, samples: dict[str, list[Row]], source: Source, wanted: Collection[str]) -> Layout:

@@ -125,7 +125,8 @@ def _table_in(part: str, rows: list[Row]) -> Layout | None:
     if not widths:
         return None
     width = max(widths, key=lambda width: (widths[width], width))
-    fullest = max(len(row.filled) for row in rows if len(row.cells) == width)
+    filled = sorted(len(row.filled) for row in rows if len(row.cells) == width)
+    fullest = filled[-2] if len(filled) > 3 else filled[-1]  # One row may have spilled over.
     for index, row in enumerate(rows):
         # A column of row numbers often has no name.
         named = len(row.filled) + (row.filled[0] == 1 and row.reach == width)

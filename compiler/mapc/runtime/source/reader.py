@@ -1,7 +1,7 @@
 """A source file as batches of text cells."""
 
 from collections.abc import Iterable, Iterator, Sequence
-from contextlib import closing, contextmanager
+from contextlib import contextmanager
 from dataclasses import dataclass
 from difflib import get_close_matches
 from pathlib import Path
@@ -104,11 +104,11 @@ def open_source(path: Path, source: Source, used: Sequence[str]) -> Iterator[Rea
     decimal = source.decimal or "."
     with open_file(path) as file:
         if is_workbook(path, file):
-            with closing(Workbook(path, file)) as book:
-                layout = sheet_layout(book, source, used, must_be_sure=True)
-                positions = _positions(f"{path}, sheet {layout.part!r}", layout, used)
-                blocks = sheet_blocks(book, layout, set(positions.values()))
-                yield Reader(layout.columns, "xlsx", ",", positions, blocks, decimal)
+            book = Workbook(path, file)
+            layout = sheet_layout(book, source, used, must_be_sure=True)
+            positions = _positions(f"{path}, sheet {layout.part!r}", layout, used)
+            blocks = sheet_blocks(book, layout, set(positions.values()))
+            yield Reader(layout.columns, "xlsx", ",", positions, blocks, decimal)
         else:
             encoding = find_encoding(path, file, source.encoding, whole_file=True)
             start = text_start(path, file, encoding, source, used)

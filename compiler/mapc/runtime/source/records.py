@@ -4,6 +4,7 @@ import re
 
 # The `csv` module cannot allow a space after a closing quote without also dropping the quotes of `"Bob "B" Lee"`.
 _QUOTED = re.compile(rb' *+"((?:[^"]++|"")*+)(")?')
+_LONE_CR = re.compile(rb"\r(?!\n)")
 
 
 class OpenQuote(Exception):
@@ -15,7 +16,12 @@ class BrokenQuote(Exception):
 
 
 def with_lf(text: bytes) -> bytes:
-    return text.replace(b"\r\n", b"\n").replace(b"\r", b"\n") if b"\r" in text else text
+    """Every line end as LF. Replacing single bytes is several times faster, and serves unless the ends are mixed."""
+    if b"\r" not in text:
+        return text
+    if not _LONE_CR.search(text):
+        return text.replace(b"\r", b"")
+    return (text.replace(b"\r\n", b"\n") if b"\n" in text else text).replace(b"\r", b"\n")
 
 
 def read_record(text: bytes, start: int, delimiter: bytes) -> tuple[list[str], int]:

@@ -41,6 +41,6 @@ def _block(book: Workbook, rows: list[SheetRow], width: int, progress: float) ->
     rows = [row for row in rows if row.number not in ragged]
     records = (row.cells[:width] + [""] * (width - len(row.cells)) for row in rows)
     table = table_of([row.number for row in rows], records, width)
-    check_cell_sizes(book.path, table)
+    check_cell_sizes(book.path, table, ragged.items())
     masks = (pl.Series(str(column), [column in row.numbers for row in rows], pl.Boolean) for column in range(width))
     return Block(table, list(ragged.items()), True, progress, pl.DataFrame([table["row"], *masks]))

@@ -76,6 +76,8 @@ def find_suspects(
             "units-row",
             "the row looks like units for the header, not a record; delete it or leave it out with `where`",
         )
+    if at_start and table.height and _is_api_names(_trimmed(cells.row(0))):
+        found[0] = ("repeated-header", "the row is a second header, of field names; delete it")
     return [(table["row"][index], *found[index]) for index in sorted(found)]
 
 
@@ -104,6 +106,8 @@ def _is_total(cells: pl.DataFrame, index: int, row: list[str], ends_long_file: b
         return True
     if len(words) > 1 or (label and not re.search(_HAS_LABEL, label)):
         return False
+    if label and amounts and amounts[0] < words[0]:
+        return False  # A number before the label is the record's key.
     bare = bool(_LABEL.fullmatch(label))
     if bare and (_SURE_LABEL.match(label) or (amounts and ends_long_file)):
         return True
@@ -129,6 +133,11 @@ def _sums_rows_above(column: pl.Series, index: int) -> bool:
             if ((sums - total).abs() < 0.005).any():
                 return True
     return False
+
+
+def _is_api_names(row: list[str]) -> bool:
+    """Import templates give labels in one row and API names in the next."""
+    return sum(cell.lower().endswith("__c") for cell in row) > max(2, len(row) // 2)
 
 
 def _is_units(cells: pl.DataFrame) -> bool:

@@ -4,7 +4,6 @@ Polars pads short rows, shifts long ones and drops stray quotes, all in silence.
 pattern has shown to be well-formed rows of the right width, and `read_record` takes the other rows one by one.
 """
 
-import os
 import re
 from bisect import bisect_left
 from collections.abc import Iterator
@@ -26,6 +25,7 @@ BLOCK_CELLS = 3_000_000
 """A cell takes 16 bytes even when empty, so a file of mostly delimiters gets smaller blocks."""
 
 _CONTROLS = r"\x00-\x08\x0b-\x1f\x7f"
+_CELL_END = rb'[\r\n,;|\t"]'
 _LINE_END = re.compile(rb"\r\n?|\n")
 # Past this width the pattern for a row outgrows the regex engine's fast automaton.
 _MAX_FAST_WIDTH = 2000
@@ -48,9 +48,8 @@ class TextBlocks:
         self._good_row = rf"{cell}(?:{delimiter}{cell}){{{self._width - 1}}}"
 
     def __iter__(self) -> Iterator[Block]:
-        size = os.fstat(self._file.fileno()).st_size
         unfinished = b""
-        for lines in self._whole_lines():
+        for lines, progress in self._whole_lines():
             text = unfinished + lines
             self._ragged: list[tuple[int, list[str]]] = []
             self._has_controls = False
@@ -60,16 +59,16 @@ class TextBlocks:
             if tables:
                 table = pl.concat(tables)
                 if len(text) > limits.MAX_CELL_BYTES:
-                    check_cell_sizes(self._path, table)
-                yield Block(table, self._ragged, self._has_controls, min(self._file.tell() / size, 1.0))
+                    check_cell_sizes(self._path, table, self._ragged)
+                yield Block(table, self._ragged, self._has_controls, progress)
         if unfinished:
             raise self._bad_quote(self._row, "is never closed")
 
-    def _whole_lines(self) -> Iterator[bytes]:
+    def _whole_lines(self) -> Iterator[tuple[bytes, float]]:
         """The text below the header, in pieces that end with a line."""
         skip = self._start.lines
         rest = b""
-        for chunk in utf8_chunks(self._file, self._start.encoding, self._block_bytes()):
+        for chunk, progress in utf8_chunks(self._file, self._start.encoding, self._block_bytes()):
             # A CR at the very end may be half of a CRLF.
             cut = chunk.rfind(b"\n") + 1
             cut = max(cut, chunk.rfind(b"\r", cut, -1) + 1)
@@ -82,12 +81,7 @@ class TextBlocks:
             del chunk
             lines, skip = _without_lines(lines, skip)
             if lines:
-                yield lines
-        # MS-DOS programs end a file with Ctrl-Z.
-        if rest := rest.removesuffix(b"\x1a"):
-            lines, _ = _without_lines(rest + b"\n", skip)
-            if lines:
-                yield lines
+                yield lines, progress
 
     def _block_bytes(self) -> int:
         rows = self._start.layout.body
@@ -117,10 +111,12 @@ class TextBlocks:
             except UnicodeDecodeError as error:
                 raise undecodable(self._path, self._row_at(text, error.start), encoding) from None
             raise
-        if encoding.doubtful and (offset := series.str.find(NOT_WINDOWS_1252).item()) is not None:
-            before = re.split("[\r\n,;|\t]", text[max(offset - 20, 0) : offset].decode(errors="ignore"))[-1]
-            after = re.split("[\r\n,;|\t]", text[offset : offset + 30].decode(errors="ignore"))[0]
-            raise misdecoded(self._path, self._row_at(text, offset), before + after)
+        if encoding.doubtful and series.str.contains(NOT_WINDOWS_1252).item():
+            garbled = series.str.extract(NOT_WINDOWS_1252, 0).item().encode()
+            offset = text.index(garbled) + 1
+            before = re.split(_CELL_END, text[max(offset - 20, 0) : offset])[-1]
+            after = re.split(_CELL_END, text[offset : offset + 30])[0]
+            raise misdecoded(self._path, self._row_at(text, offset), (before + after).decode(errors="ignore"))
         return series
 
     def _row_at(self, text: bytes, offset: int) -> int:
@@ -148,18 +144,31 @@ class TextBlocks:
         header = self._delimiter.join(name.encode() for name in self._schema) + b"\n"
         return pl.read_csv(header + text, separator=self._delimiter.decode(), schema=self._schema)
 
+    def _are_good(self, pieces: pl.Series) -> pl.Series:
+        if not self._fast:
+            return pl.zeros(len(pieces), pl.Boolean, eager=True)
+        return pieces.str.contains(rf"\A{self._good_row}\n\z")
+
     def _pieces(self, text: bytes) -> pl.DataFrame:
-        """`text` cut at line ends, with whether each piece is a `good` row if a row starts there."""
-        series = _as_series(text)
-        piece = pl.col("piece")
-        good = piece.str.contains(rf"\A{self._good_row}\n\z") if self._fast else pl.lit(False)
-        pieces = series.str.split("\n", inclusive=True).explode().to_frame("piece").with_columns(good=good)
-        odd = pieces.filter(~pl.col("good"), piece.str.count_matches('"', literal=True) % 2 == 1)
-        if self._fast and odd.height > pieces.height // 10 + 2:
-            # Many cells span lines. Cutting by the pattern is slower than by line, but keeps those rows whole.
-            rows = series.str.extract_all(rf"{self._good_row}\n|[^\n]*\n")
-            pieces = rows.explode().to_frame("piece").with_columns(good=good)
-        return pieces
+        """`text` cut at line ends, with whether each piece is a `good` row, should a row start there."""
+        lines = _as_series(text).str.split("\n", inclusive=True).explode()
+        good = self._are_good(lines)
+        # A row that spans lines runs from one line with an odd number of quotes to the next such line.
+        others = (~good).arg_true()
+        odd = others.filter(lines.gather(others).str.count_matches('"', literal=True) % 2 == 1)
+        if len(odd) < 2:
+            return pl.DataFrame({"piece": lines, "good": good})
+        sizes = lines.str.len_bytes()
+        ends = sizes.cum_sum()
+        first, last = odd[:-1], odd[1:]
+        bounds = zip((ends - sizes).gather(first).to_list(), ends.gather(last).to_list(), strict=True)
+        spans = pl.Series([text[start:end] for start, end in bounds]).cast(pl.String)
+        whole = self._are_good(spans)
+        whole &= ~whole.shift(fill_value=False)  # Neighbours share a line.
+        first, last = first.filter(whole), last.filter(whole)
+        continued = pl.int_ranges(first + 1, last + 1, eager=True).explode().drop_nulls()
+        pieces = pl.DataFrame({"piece": lines.scatter(first, spans.filter(whole)), "good": good.scatter(first, True)})
+        return pieces.filter(pl.ones(len(lines), pl.Boolean, eager=True).scatter(continued, False))
 
     def _take_mixed(self, text: bytes, tables: list[pl.DataFrame]) -> bytes:
         """Read text that holds flawed rows. Only those are read one by one."""
@@ -177,6 +186,8 @@ class TextBlocks:
             row = self._row + first + extra_rows
             found, after, offset = self._read_flawed(text, starts, first, row)
             for number, cells in enumerate(found, row):
+                if len(cells) == len(self._start.layout.columns) and cells[-1].strip():
+                    cells += [""] * (self._width - len(cells))  # It lacks only the others' trailing delimiter.
                 if len(cells) == self._width:
                     numbers.append(number)
                     records.append(cells)
@@ -233,7 +244,8 @@ class TextBlocks:
     def _bad_quote(self, row: int, problem: str) -> Stop:
         return Stop(
             "source-quote",
-            f'{self._path}, row {row}: a cell opens with a quote and {problem}; close it, and write a quote inside it as ""',
+            f"{self._path}, row {row}: a cell opens with a quote and {problem}; "
+            'close the cell with a quote, and write each quote inside it as ""',
         )
 
 

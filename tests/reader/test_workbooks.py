@@ -1,0 +1,161 @@
+"""XLSX workbooks. All data is made up."""
+
+import re
+import zipfile
+from datetime import date, datetime, time, timedelta
+
+import openpyxl
+import pytest
+from openpyxl.utils.datetime import CALENDAR_MAC_1904
+from openpyxl.xml.constants import SHARED_STRINGS, SHEET_MAIN_NS
+
+from mapc.runtime.source import sheet_blocks, workbook
+from mapc.runtime.source.header import read_columns
+from mapc.runtime.source.settings import Source
+from support.reading import read_table, refusal
+
+PEOPLE = [["Id", "Name"], [1, "Ann"], [2, "Bo"]]
+
+
+@pytest.fixture
+def book(tmp_path):
+    def save(change=lambda book: None, **sheets):
+        book = openpyxl.Workbook()
+        book.remove(book.active)
+        for title, rows in sheets.items():
+            sheet = book.create_sheet(title)
+            for row in rows:
+                sheet.append(row)
+        change(book)
+        book.save(tmp_path / "book.xlsx")
+        return tmp_path / "book.xlsx"
+
+    return save
+
+
+def edit_sheet(path, pattern, replacement, name="xl/worksheets/sheet1.xml", added=()):
+    with zipfile.ZipFile(path) as archive:
+        parts = {name: archive.read(name) for name in archive.namelist()} | dict(added)
+    parts[name], count = re.subn(pattern.encode(), replacement.encode(), parts[name])
+    assert count
+    with zipfile.ZipFile(path, "w") as archive:
+        for name, content in parts.items():
+            archive.writestr(name, content)
+    return path
+
+
+def with_shared_strings(path):
+    """Store B2 and B3 as Excel does: in a table of strings, here with formatted runs and a phonetic hint."""
+    items = "<si><r><t>B</t></r><r><t>o</t></r><rPh><t>hint</t></rPh></si><si><t>Ann</t></si>"
+    strings = {"xl/sharedStrings.xml": f'<sst xmlns="{SHEET_MAIN_NS}">{items}</sst>'}
+    entry = f'<Override PartName="/xl/sharedStrings.xml" ContentType="{SHARED_STRINGS}"/></Types>'
+    edit_sheet(path, "</Types>", entry, "[Content_Types].xml", strings)
+    edit_sheet(path, '<c r="B2".*?</c>', '<c r="B2" t="s"><v>1</v></c>')
+    return edit_sheet(path, '<c r="B3".*?</c>', '<c r="B3" t="s"><v>0</v></c>')
+
+
+def test_shared_strings(book):
+    path = with_shared_strings(book(Data=[[2023, 2024], [1, 1], [2, 2]]))
+    assert read_table(path, ["2024"]).values == [["Ann"], ["Bo"]]
+
+
+CELLS = [
+    (date(2024, 1, 31), "dd/mm/yyyy", "2024-01-31", False),
+    (date(2024, 1, 31), "[$-409]mmm\\-yy;@", "2024-01-31", False),
+    (datetime(2024, 1, 31, 9), "m/d/yy h:mm", "2024-01-31 09:00:00", False),
+    (datetime(2024, 1, 31, 9), "m/d/yy", "2024-01-31 09:00:00", False),
+    (datetime(2024, 1, 31), "m/d/yy h:mm", "2024-01-31 00:00:00", False),
+    (time(9, 30, 1, 250_000), "h:mm AM/PM", "09:30:01.250", False),
+    (timedelta(hours=30), "[h]:mm", "30:00:00", False),
+    (-5, "yyyy-mm-dd", "#NUM!", False),
+    (True, "General", "TRUE", False),
+    ("#N/A", "General", "#N/A", False),
+    ("1.250", "General", "1.250", False),
+    ("a_x000D_\nb", "General", "a\nb", False),
+    (3.0, "0.00", "3", True),
+    (0.1 + 0.2, "General", "0.3", True),
+    (1234.5678, '#,##0.00 "days";[Red]-#,##0.00', "1234.5678", True),
+    (1e21, "0.00E+00", "1000000000000000000000", True),
+    (-1.5e-7, "General", "-0.00000015", True),
+    (501, "00000", "00501", True),
+    (5011234, "00000\\-0000", "00501-1234", False),
+    (501, "[<=99999]00000;00000\\-0000", "00501", True),
+    (0.45, "0%", "45%", True),
+    (0.07, "0.0%", "7%", True),
+    (1, "0%", "100%", True),
+    (45, '0"%"', "45", True),
+]
+
+
+@pytest.mark.parametrize("epoch", [None, CALENDAR_MAC_1904])
+def test_cell_text(book, epoch):
+    def change(book):
+        book.epoch = epoch or book.epoch
+        for row, (_, number_format, _, _) in enumerate(CELLS, 2):
+            book.active.cell(row, 1).number_format = number_format
+
+    table = read_table(book(change, Data=[["Value"], *([cell[0]] for cell in CELLS)]), ["Value"])
+    found = list(zip(table.values, table.batches[0].number_cells["Value"], strict=True))
+    assert found == [([text], is_number) for _, _, text, is_number in CELLS]
+    assert table.encoding == "xlsx"
+
+
+def test_titles_gaps_and_spilled_rows(book, monkeypatch):
+    monkeypatch.setattr(sheet_blocks, "BLOCK_CELLS", 6)
+    rows = [["Contacts"], [], [None, "Id", "Name"], [None, 1, "Ann"], [" "], [None, 2], [None, 3, "Lee", "Cy"]]
+    path = book(Data=[*rows, [None, 4, "Di"]])
+    table = read_table(path, ["name", "id"])
+    assert table.rows == {4: ["Ann", "1"], 6: ["", "2"], 8: ["Di", "4"]}
+    assert table.ragged == {7: ["", "3", "Lee", "Cy"]}
+    assert all(batch.number_cells["id"].to_list() == [True] * len(batch.rows) for batch in table.batches)
+    assert read_columns(path, Source(), []) == ("", "Id", "Name")
+
+
+def test_records_use_the_declared_decimal_mark(book):
+    [batch] = read_table(book(Data=[["a", "b"], [1, "x"], [1.5, "v1.5"]]), ["a"], decimal=",").batches
+    assert batch.cells["a"].to_list() == ["1", "1.5"]
+    assert batch.records(batch.rows[1:]).rows() == [("1,5", "v1.5")]
+
+
+def test_choosing_a_sheet(book):
+    assert read_table(book(Notes=[["Read me"]], Empty=[], Data=PEOPLE), ["Name"]).values == [["Ann"], ["Bo"]]
+    path = book(Old=PEOPLE, New=PEOPLE[:2])
+    assert "'Old', 'New' all fit the spec; name one in `source.sheet`" in refusal(path, ["Name"])
+    assert read_table(path, ["Name"], sheet="new").values == [["Ann"]]
+    assert "no sheet 'Newer'" in refusal(path, ["Name"], sheet="Newer")
+    assert "did you mean 'Name'" in refusal(path, ["Id", "Nmae"])
+
+
+def test_a_hidden_sheet_is_read_only_by_name(book):
+    path = book(lambda book: setattr(book["Old"], "sheet_state", "hidden"), New=PEOPLE[:2], Old=PEOPLE)
+    assert len(read_table(path, ["Name"]).rows) == 1
+    assert len(read_table(path, ["Name"], sheet="Old").rows) == 2
+
+
+def test_formulas(book):
+    path = book(Data=[["Id", "Twice"], [1, "=A2*2"]])
+    assert "row 2: the formula in column 'Twice' has no stored result" in refusal(path, ["Twice"])
+    assert read_table(path, ["Id"]).values == [["1"]]
+    edit_sheet(path, r"<v ?/>|<v></v>", "<v>2</v>")
+    assert read_table(path, ["Twice"]).values == [["2"]]
+    edit_sheet(path, r'<c r="B2".*?</c>', '<c r="B2" t="str"><f>""</f><v></v></c>')
+    assert read_table(path, ["Twice"]).values == [[""]]
+
+
+@pytest.mark.parametrize("edit", [('<dimension ref="[^"]*"', '<dimension ref="A1"'), (' r="[A-Z]*[0-9]+"', "")])
+def test_wrong_dimensions_and_missing_references(book, edit):
+    assert read_table(edit_sheet(book(Data=PEOPLE), *edit), ["Name"]).rows == {2: ["Ann"], 3: ["Bo"]}
+
+
+@pytest.mark.parametrize(
+    "edit",
+    [("</sheetData>.*", ""), ('<row r="3"', '<row r="2"'), ("<worksheet", '<!DOCTYPE a [<!ENTITY b "c">]><worksheet')],
+)
+def test_damaged_sheets(book, edit):
+    assert "is damaged" in refusal(edit_sheet(book(Data=PEOPLE), *edit), ["Name"])
+
+
+@pytest.mark.parametrize("limit", ["MAX_UNPACKED_BYTES", "MAX_STRINGS_BYTES", "MAX_PART_BYTES"])
+def test_unpacked_size_limits(book, monkeypatch, limit):
+    monkeypatch.setattr(workbook, limit, 10)
+    assert refusal(with_shared_strings(book(Data=PEOPLE)), ["Name"]).startswith("source-limit")
