@@ -2,12 +2,15 @@
 
 import csv
 import io
+from contextlib import suppress
 from unittest.mock import patch
 
 from hypothesis import given
 from hypothesis import strategies as st
 
 from mapc.runtime.source import text_blocks
+from mapc.runtime.source.header import read_columns
+from mapc.runtime.source.settings import Source
 from mapc.runtime.stop import Stop
 from support.reading import read_table
 
@@ -92,3 +95,34 @@ def test_many_multi_line_cells_among_flawed_rows(tmp_path_factory):
     text += 'short\n"a\nb",c\n5" disk,x\n"d\ne,f\ng",h,i\n\nj,"\n"\n' * 150
     table = read(tmp_path_factory, text, names, ",", 1 << 20)
     assert (table.rows, table.ragged) == expected(text, 2, ",")
+
+
+BYTES = [
+    b"a",
+    b"b",
+    b"1",
+    b"Total",
+    b"sep=",
+    b",",
+    b";",
+    b'"',
+    b" ",
+    b"\n",
+    b"\r",
+    b"\0",
+    b"\x1a",
+    b"\xe9",
+    b"\xff\xfe",
+]
+
+
+@given(st.lists(st.sampled_from([*BYTES, b"a,b\n", b"\n", b"\xc2\xa0"]), max_size=25), st.booleans(), block_sizes)
+def test_any_bytes_are_read_or_refused(tmp_path_factory, pieces, has_header, block_bytes):
+    path = tmp_path_factory.getbasetemp() / "bytes.csv"
+    path.write_bytes(b"".join(pieces))
+    settings = {"header": has_header, "columns": ("a", "b")}
+    for used in [], ["a"], ["a", "b"]:
+        with suppress(Stop), patch.object(text_blocks, "BLOCK_BYTES", block_bytes):
+            table = read_table(path, used, **settings)
+            assert not set(table.rows) & set(table.ragged)
+            assert set(used) <= set(read_columns(path, Source(**settings), used))

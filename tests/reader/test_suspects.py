@@ -45,6 +45,11 @@ def test_units(saved, row):
     assert read_table(saved(f"{HEADER}{row}\n{ROWS}"), ["Name"]).suspects == {2: "units-row"}
 
 
+def test_many_subtotals_and_many_records_called_total(saved):
+    assert len(read_table(saved(HEADER + (ROWS + ",Total,,30.50\n") * 200), ["Name"]).suspects) == 200
+    assert not read_table(saved("Group,Year,Count\n" + "Men,2020,7\nTotal,2020,10\n" * 200), ["Group"]).suspects
+
+
 def test_api_names_below_labels(saved):
     text = f"{HEADER}Key__c,Name,City__c,Amount__c\n{ROWS}"
     assert read_table(saved(text), ["Name", "City"]).suspects == {2: "repeated-header"}

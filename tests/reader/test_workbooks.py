@@ -136,7 +136,11 @@ def test_formulas(book):
     path = book(Data=[["Id", "Twice"], [1, "=A2*2"]])
     assert "row 2: the formula in column 'Twice' has no stored result" in refusal(path, ["Twice"])
     assert read_table(path, ["Id"]).values == [["1"]]
-    edit_sheet(path, r"<v ?/>|<v></v>", "<v>2</v>")
+    edit_sheet(path, r"<v ?/>|<v></v>", "<v>0</v>")
+    assert "has no stored result" in refusal(path, ["Twice"])
+    edit_sheet(path, ' fullCalcOnLoad="1"', "", "xl/workbook.xml")
+    assert read_table(path, ["Twice"]).values == [["0"]]
+    edit_sheet(path, "<v>0</v>", "<v>2</v>")
     assert read_table(path, ["Twice"]).values == [["2"]]
     edit_sheet(path, r'<c r="B2".*?</c>', '<c r="B2" t="str"><f>""</f><v></v></c>')
     assert read_table(path, ["Twice"]).values == [[""]]

@@ -1,6 +1,7 @@
 """Rows that give themselves away as not data: totals, units and repeated headers."""
 
 import re
+from collections import defaultdict
 from collections.abc import Sequence
 
 import polars as pl
@@ -25,6 +26,7 @@ _UNIT = re.compile(
     r"|[dmyjt]{1,4}[-/.][dmyjt]{1,4}[-/.][dmyjt]{1,4}"
 )
 _NEIGHBOURS = 30
+_LIKE_ROWS = 50
 
 Suspect = tuple[int, str, str]
 
@@ -62,11 +64,21 @@ def find_suspects(
         few_words = cells[flagged].select(worded).to_series() <= 1
         flagged = flagged.filter(few_words | firsts.gather(flagged).str.contains(like_header))
     last = [table.height - 1] if at_end and table.height else []
-    for index in dict.fromkeys([*flagged, *last]):
-        row = _trimmed(cells.row(index))
-        if [column_key(cell).strip('"') for cell in row] == [key.strip('"') for key in keys]:
+    indexes = list(dict.fromkeys([*flagged, *last]))
+    verdicts: dict[tuple[bool, ...], list[bool]] = defaultdict(list)
+
+    def is_total(index: int, row: list[str]) -> bool:
+        # Looking at a row's neighbours is slow, so a long series of like rows follows its first members.
+        alike = verdicts[(*map(bool, row), bool(_LABEL.fullmatch(firsts[index])))]
+        if len(alike) >= _LIKE_ROWS and index not in last:
+            return 2 * sum(alike) > len(alike)
+        alike.append(_is_total(cells, index, row, ends_long_file=index in last and not at_start))
+        return alike[-1]
+
+    for index, row in zip(indexes, map(_trimmed, cells[indexes].iter_rows() if indexes else ()), strict=True):
+        if all(column_key(cell).strip('"') == key.strip('"') for cell, key in zip(row, keys, strict=True)):
             found[index] = ("repeated-header", "the row repeats the header; delete it")
-        elif _is_total(cells, index, row, ends_long_file=index in last and not at_start):
+        elif is_total(index, row):
             found[index] = (
                 "totals-row",
                 "the row looks like a total, not a record; delete it or leave it out with `where`",

@@ -43,6 +43,9 @@ class TextBlocks:
         self._schema = cell_schema(self._width)
         self._row = start.layout.header.number + 1
         self._fast = len(self._delimiter) == 1 and self._width <= _MAX_FAST_WIDTH
+        self._expect_flaws = not self._fast
+        self._ragged: list[tuple[int, list[str]]] = []
+        self._has_controls = False
         delimiter = rf"\x{self._delimiter[0]:02x}"
         cell = rf'(?:[^"{delimiter}\n{_CONTROLS}]*|"(?:[^"{_CONTROLS}]|"")*")'
         self._good_row = rf"{cell}(?:{delimiter}{cell}){{{self._width - 1}}}"
@@ -51,8 +54,7 @@ class TextBlocks:
         unfinished = b""
         for lines, progress in self._whole_lines():
             text = unfinished + lines
-            self._ragged: list[tuple[int, list[str]]] = []
-            self._has_controls = False
+            self._ragged, self._has_controls = [], False
             tables, unfinished = self._parse(text)
             if len(unfinished) > limits.MAX_CELL_BYTES:
                 raise too_large(self._path, self._row)
@@ -93,10 +95,14 @@ class TextBlocks:
         """The rows of `text`, and the start of a row whose quoted cell runs on past it."""
         tables: list[pl.DataFrame] = []
         series = self._decoded(text)
-        text = self._take_good_start(text, series, tables)
-        if b"\r" in text:
+        if self._expect_flaws:
             text = with_lf(text)
-            text = self._take_good_start(text, _as_series(text), tables)
+        else:
+            text = self._take_good_start(text, series, tables)
+            if b"\r" in text:
+                text = with_lf(text)
+                text = self._take_good_start(text, _as_series(text), tables)
+        del series
         if text:
             text = self._take_mixed(text, tables)
         return tables, text
@@ -131,8 +137,6 @@ class TextBlocks:
 
     def _take_good_start(self, text: bytes, series: pl.Series, tables: list[pl.DataFrame]) -> bytes:
         """Read rows up to the first that is not plainly good, and return the remaining text."""
-        if not self._fast:
-            return text
         good = len(text) - series.str.replace(rf"\A(?:{self._good_row}\r?\n)*", "").str.len_bytes().item()
         if good:
             tables.append(self._read_good(memoryview(text)[:good]).with_row_index("row", self._row))
@@ -200,22 +204,24 @@ class TextBlocks:
                 done, unfinished = after, text[offset:]
                 break
 
-        counts = pl.ones(pieces.height, pl.UInt32, eager=True).scatter(list(rows_in), list(rows_in.values()))
-        pieces = pieces.with_columns(
-            good=pieces["good"].scatter(list(rows_in), False), row=counts.cum_sum() + (self._row - 1)
-        )
+        # A file with a flaw in one block tends to have one in the next, where trying the quick way first is waste.
+        self._expect_flaws = not self._fast or any(rows_in.values())
+        tables.append(self._merged(pieces.head(done), rows_in, table_of(numbers, records, self._width)))
         self._row += done + extra_rows
-        good = pieces.head(done).filter("good")
-        table = table_of(numbers, records, self._width)
-        if records:
-            self._has_controls = table.select(
-                pl.any_horizontal(pl.exclude("row").str.contains(f"[{_CONTROLS}]")).any()
-            ).item()
-        if good.height:
-            read = self._read_good(good["piece"].str.join("").cast(pl.Binary).item()).insert_column(0, good["row"])
-            table = pl.concat([read, table]).sort("row") if records else read
-        tables.append(table)
         return unfinished
+
+    def _merged(self, pieces: pl.DataFrame, rows_in: dict[int, int], flawed: pl.DataFrame) -> pl.DataFrame:
+        """The good pieces, parsed and numbered, in order with the rows that were read one by one."""
+        if flawed.height:
+            controls = pl.any_horizontal(pl.exclude("row").str.contains(f"[{_CONTROLS}]"))
+            self._has_controls = flawed.select(controls.any()).item()
+        counts = pl.ones(pieces.height, pl.UInt32, eager=True).scatter(list(rows_in), list(rows_in.values()))
+        good = pieces.with_columns(row=counts.cum_sum() + (self._row - 1))
+        good = good.filter(pieces["good"].scatter(list(rows_in), False))
+        if not good.height:
+            return flawed
+        table = self._read_good(good["piece"].str.join("").cast(pl.Binary).item()).insert_column(0, good["row"])
+        return pl.concat([table, flawed]).sort("row") if flawed.height else table
 
     def _read_flawed(
         self, text: bytes, starts: list[int] | pl.Series, first: int, row: int

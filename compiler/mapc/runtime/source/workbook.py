@@ -68,6 +68,8 @@ class Workbook:
             reader.read_workbook()
             apply_stylesheet(self._archive, reader.wb)
             self._book = reader.wb
+            # Programs that cannot calculate, such as XlsxWriter, store 0 and ask Excel to calculate on opening.
+            self._zero_is_no_result = b'fullCalcOnLoad="1"' in self._archive.read(reader.parser.workbook_part_name)
             sheets = [(sheet, link) for sheet, link in reader.parser.find_sheets() if "chartsheet" not in link.Type]
             if not sheets:
                 raise ValueError("it lists no sheets, as happens when it is saved as Strict Open XML")
@@ -154,6 +156,8 @@ class Workbook:
             position = _position(reference.rstrip("0123456789")) if reference else position + 1
             kind = cell.get("t", "n")
             text = cell.findtext(_VALUE)
+            if text == "0" and self._zero_is_no_result and cell.find(_FORMULA) is not None:
+                text = None
             if kind == "inlineStr":
                 text = "".join(map(_rich_text, cell.findall(_INLINE)))
             elif not text:
