@@ -1,0 +1,40 @@
+"""Cells as text and as true or false."""
+
+import polars as pl
+
+from .. import forms, problems
+from ..values import Origin, Scope, Value, lost, series, without
+
+
+def cell(scope: Scope, raw: pl.Series, origin: Origin) -> Value:
+    """A column as formulas see it: trimmed, and blank where it is empty or holds a word for no value."""
+    data = raw.str.strip_chars()
+    blanks = origin.source.blanks
+    value = Value(scope, without(data, data.is_in(["", *blanks]) if blanks else data == ""), origin=origin)
+    if blanks is None:
+        return value.flag(data.is_in(forms.NULL_WORDS), problems.two_readings("blanks", origin.place))
+    return value
+
+
+def text(value: Value) -> Value:
+    """Cells as text. A workbook keeps 15 digits of a number, and fills the rest with zeros."""
+    value = sound(value)
+    if value.origin and value.origin.stored_numbers is not None:
+        return value.flag(value.origin.stored_numbers & value.data.str.contains("^-?[0-9]{16}"), problems.LOST_DIGITS)
+    return value
+
+
+def sound(value: Value) -> Value:
+    return value.flag(value.data.is_in(forms.SPREADSHEET_ERRORS), problems.SPREADSHEET_ERROR)
+
+
+def intact(value: Value) -> Value:
+    """Text whose digits matter, such as a key or a phone number."""
+    return value.flag(value.data.str.contains(forms.LOST_DIGITS), problems.LOST_DIGITS)
+
+
+def boolean(value: Value) -> Value:
+    value = sound(value)
+    word = pl.lit(value.data.str.to_lowercase())
+    truth = series(pl.when(word.is_in(forms.TRUE_WORDS)).then(True).when(word.is_in(forms.FALSE_WORDS)).then(False))
+    return value.become(truth).flag(lost(value.data, truth), problems.BAD_BOOLEAN, value.data)
