@@ -1,0 +1,113 @@
+"""Mistakes and warnings as data: what is wrong, exactly where, and the fix."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Literal, Protocol
+
+Severity = Literal["error", "warning"]
+
+
+@dataclass(frozen=True, eq=False)
+class File:
+    """`text` has LF line ends and no byte-order mark."""
+
+    path: Path
+    text: str
+
+    def position(self, offset: int) -> tuple[int, int]:
+        """Line and column, counting from 1."""
+        return self.text.count("\n", 0, offset) + 1, offset - self.text.rfind("\n", 0, offset)
+
+
+@dataclass(frozen=True)
+class Span:
+    file: File
+    start: int
+    end: int
+
+    @property
+    def span(self) -> "Span":
+        return self
+
+    @property
+    def line(self) -> int:
+        return self.file.position(self.start)[0]
+
+
+class Place(Protocol):
+    """Anything that can say where it stands. Spans inside formulas are worked out only when asked for."""
+
+    @property
+    def span(self) -> Span: ...
+
+
+@dataclass(frozen=True)
+class Diagnostic:
+    """`blocking` marks a failure to read something, as opposed to a mistake in a spec: the exit code differs."""
+
+    rule: str
+    severity: Severity
+    span: Span
+    message: str
+    fix: str
+    blocking: bool = False
+
+
+class Report:
+    """Collects diagnostics. One that is found again, as in a shared table or another environment, is kept once."""
+
+    def __init__(self) -> None:
+        self._found: dict[tuple[str, Path, int, str], Diagnostic] = {}
+
+    def error(self, rule: str, place: Place, message: str, fix: str, blocking: bool = False) -> None:
+        self.add(Diagnostic(rule, "error", place.span, message, fix, blocking))
+
+    def warn(self, rule: str, place: Place, message: str, fix: str) -> None:
+        self.add(Diagnostic(rule, "warning", place.span, message, fix))
+
+    def add(self, diagnostic: Diagnostic) -> None:
+        self._found.setdefault(identity(diagnostic), diagnostic)
+
+    def absorb(self, other: "Report", allowed: Iterable[str] = ()) -> None:
+        """Take over another report's diagnostics, but not the warnings that are allowed."""
+        for diagnostic in other._found.values():
+            if diagnostic.severity == "error" or diagnostic.rule not in allowed:
+                self.add(diagnostic)
+
+    @property
+    def failed(self) -> bool:
+        return any(diagnostic.severity == "error" for diagnostic in self._found.values())
+
+    @property
+    def diagnostics(self) -> list[Diagnostic]:
+        return sorted(self._found.values(), key=lambda each: (each.span.file.path, each.span.start))
+
+
+def identity(diagnostic: Diagnostic) -> tuple[str, Path, int, str]:
+    return diagnostic.rule, diagnostic.span.file.path, diagnostic.span.start, diagnostic.message
+
+
+def closest(word: str, candidates: Iterable[str]) -> str | None:
+    """The candidate that `word` is probably a slip for, if any."""
+    from rapidfuzz import process
+    from rapidfuzz.distance import OSA
+
+    match = process.extractOne(
+        word[:200], list(candidates), scorer=OSA.normalized_similarity, processor=str.casefold, score_cutoff=0.66
+    )
+    return match[0] if match else None
+
+
+def suggestion(word: str, candidates: Iterable[str], otherwise: str = "") -> str:
+    """A fix for an unknown name: the closest candidate, else `otherwise`, else the choices."""
+    names = list(candidates)
+    close = closest(word, names)
+    if close:
+        return f"did you mean `{close}`?"
+    return otherwise or "choose from " + listing(names)
+
+
+def listing(names: Iterable[str], most: int = 12) -> str:
+    shown = list(names)
+    return ", ".join(shown[:most]) + (f" and {len(shown) - most} more" if len(shown) > most else "")

@@ -1,0 +1,117 @@
+"""Checks a user's regular expression without Polars, and respells it so that Polars reads it as Salesforce would."""
+
+import re
+import warnings
+
+# The engine unrolls counted repetition, so the counts in one pattern multiply.
+MAX_REPETITION = 2000
+
+_ASCII_CLASSES = {"d": "0-9", "w": "0-9A-Za-z_", "s": r" \t\n\r\f\v"}
+_CATEGORIES = "L Lu Ll Lt Lm Lo M Mn Mc Me N Nd Nl No P Pc Pd Ps Pe Pi Pf Po S Sm Sc Sk So Z Zs Cc Cf".split()  # noqa: SIM905
+_ESCAPE = r"\\(?:[pP]\{\w*\}|x[0-9A-Fa-f]{2}|u[0-9A-Fa-f]{4}|.)"
+_TOKEN = re.compile(
+    rf"{_ESCAPE}|\[\^?\]?(?:\\.|[^\]\\])*\]|\(\?(?:P?<[A-Za-z]\w*>|[ims]*:|[ims]+\)|<?.)?|(?:\{{[0-9]+(?:,[0-9]*)?\}}|[*+?])[?+]?|.",
+    re.DOTALL | re.ASCII,
+)
+_CLASS_ITEM = re.compile(rf"{_ESCAPE}|.", re.DOTALL)
+
+
+def translate(pattern: str) -> tuple[str, int]:
+    """The pattern for Polars, and its number of groups. Raises ValueError with the cause."""
+    translated = "".join(map(_token, _TOKEN.findall(pattern)))
+    if _repetition(_TOKEN.findall(pattern)) > MAX_REPETITION:
+        raise ValueError(f"it repeats more than {MAX_REPETITION} times")
+    # Python's engine checks the structure, given stand-ins for the two forms that it lacks.
+    stand_in = re.sub(r"\\[pP]\{\w+\}|\\.", lambda escape: r"\d" if escape[0][1] in "pPz" else escape[0], translated)
+    try:
+        with warnings.catch_warnings(action="ignore"):
+            return translated, re.compile(stand_in).groups
+    except (re.error, RecursionError, OverflowError) as error:
+        raise ValueError(getattr(error, "msg", "it is nested too deeply")) from None
+
+
+def replacement(text: str, groups: int) -> str:
+    """`$1` is a group, and any other `$` is itself."""
+
+    def spell(match: re.Match[str]) -> str:
+        digit = match[1] or match[2]
+        if digit and int(digit) > groups:
+            raise ValueError(f"the pattern has no group {digit}")
+        return f"${{{digit}}}" if digit else "$$"
+
+    if re.search(r"\\[1-9]", text):
+        raise ValueError("a group is written $1, not \\1")
+    return re.sub(r"\\\$|\$(?:([0-9])|\{([0-9]+)\})?", spell, text)
+
+
+def _token(token: str) -> str:
+    if token.startswith("\\"):
+        return token if token[1:] in ("b", "B", "A", "z") else _escape(token, in_class=False)
+    if token.startswith("[") and len(token) > 1:
+        return _class(token)
+    if token.startswith("(?"):
+        if token.endswith(">") and len(token) > 3:
+            return "("
+        if not re.fullmatch(r"\(\?[ims]*[:)]", token) or token == "(?)":
+            raise ValueError("look-ahead, look-behind and other special groups are not supported")
+        return "(?" + "".join(dict.fromkeys(token[2:]))
+    if len(token) > 1 and token.endswith("+"):
+        raise ValueError("possessive repetition is not supported")
+    return "\\" + token if token in ("{", "}", "]") else token
+
+
+def _escape(token: str, in_class: bool) -> str:
+    letter = token[1:2]
+    if letter.lower() in _ASCII_CLASSES:
+        members = _ASCII_CLASSES[letter.lower()]
+        if letter.islower():
+            return members if in_class else f"[{members}]"
+        return token if in_class else f"[^{members}]"
+    if letter in ("p", "P") and token[3:-1] in _CATEGORIES:
+        return token
+    if (letter in ("x", "u") and len(token) > 2 and not 0xD800 <= int(token[2:], 16) < 0xE000) or token[1:] in tuple(
+        "ntrf"
+    ):
+        return token
+    if letter.isdigit():
+        raise ValueError("back-references are not supported")
+    if not letter or (letter.isascii() and letter.isalpha()):
+        raise ValueError(f"{token} is not a known escape")
+    return _literal(letter)
+
+
+def _class(token: str) -> str:
+    start = "[^" if token.startswith("[^") else "["
+    items = _CLASS_ITEM.findall(token[len(start) : -1])
+    if "[" in items or "&&" in token:
+        raise ValueError("classes within classes are not supported; write a bracket as \\[")
+    sets = [item[:2].lower() in (r"\d", r"\w", r"\s", r"\p") for item in items]
+    spelled = []
+    range_end = -1
+    for at, item in enumerate(items):
+        if item == "-" and range_end + 1 < at < len(items) - 1 and not (sets[at - 1] or sets[at + 1]):
+            range_end = at + 1
+            spelled.append("-")
+        else:
+            spelled.append(_escape(item, in_class=True) if item.startswith("\\") else _literal(item))
+    if not items:
+        raise ValueError("a class is empty")
+    return start + "".join(spelled) + "]"
+
+
+def _literal(char: str) -> str:
+    return char if char.isalnum() or not char.isascii() else f"\\x{ord(char):02x}"
+
+
+def _repetition(tokens: list[str]) -> int:
+    """How often the most repeated part is repeated."""
+    open_groups, last = [1], 1
+    for token in tokens:
+        if token.startswith("(") and not token.endswith(")"):
+            open_groups.append(1)
+        elif token == ")" and len(open_groups) > 1:
+            last = open_groups.pop()
+        else:
+            last = last * max(map(int, re.findall("[0-9]+", token))) if re.match(r"\{[0-9]", token) else 1
+        open_groups[-1] = max(open_groups[-1], last)
+    return max(open_groups)

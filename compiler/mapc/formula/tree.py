@@ -1,0 +1,29 @@
+"""A parsed formula."""
+
+from collections.abc import Iterator
+from typing import Literal, NamedTuple
+
+Kind = Literal["column", "text", "number", "name", "member", "call", "operator", "negate"]
+
+
+class Node(NamedTuple):
+    """`start` and `end` are offsets into the formula's text.
+
+    `text` is a column's or name's spelling, a literal's value, an operator, a function's name,
+    or for `Account.Key__c` the part before the dot, with the part after it as the only child.
+    """
+
+    kind: Kind
+    text: str
+    start: int
+    end: int
+    children: tuple["Node", ...] = ()
+    depth: int = 1
+
+
+def walk(node: Node) -> Iterator[Node]:
+    """Every node, except the part after a dot, which belongs to a table or an object."""
+    yield node
+    if node.kind != "member":
+        for child in node.children:
+            yield from walk(child)

@@ -1,0 +1,1 @@
+"""Reads specs and `mapc.yaml`, keeping the place of every value."""

@@ -1,0 +1,159 @@
+"""Every key of a spec and of `mapc.yaml`. The reader, the JSON Schema and the key reference all come from here."""
+
+import codecs
+import re
+from dataclasses import dataclass
+from functools import cache
+from importlib.resources import files
+
+from mapc.diagnostics import suggestion
+from mapc.spec.shapes import Choice, Flag, Formula, Key, ListOf, MapOf, Record, Shape, ShortOrLong, Text, Whole
+
+OPERATIONS = ("insert", "update", "upsert", "delete", "hardDelete", "undelete", "replace")
+MAX_KEY_PARTS = 4
+
+
+def zone_fault(name: str) -> tuple[str, str] | None:
+    if name in _zones():
+        return None
+    city = next((zone for zone in _zones() if zone.lower().endswith("/" + name.lower().replace(" ", "_"))), None)
+    fix = f"did you mean `{city}`?" if city else suggestion(name, _zones(), "use a name such as Europe/Berlin or UTC")
+    return f"`{name}` is not an IANA time zone", fix
+
+
+@cache
+def _zones() -> list[str]:
+    return (files("tzdata") / "zones").read_text(encoding="ascii").split()
+
+
+def _encoding_fault(name: str) -> tuple[str, str] | None:
+    try:
+        codecs.decode(b"", name) + ""
+    except (LookupError, TypeError, ValueError):
+        return f"`{name}` is not a text encoding", "use a name such as utf-8, utf-16, windows-1252 or mac-roman"
+    return None
+
+
+def _delimiter_fault(text: str) -> tuple[str, str] | None:
+    usable = text.lower() in ("tab", "\\t") or (len(text) == 1 and text not in '"\r\n')
+    return None if usable else (f"`{text}` cannot be a delimiter", 'write one character in quotes, such as ";", or tab')
+
+
+def _login_url_fault(url: str) -> tuple[str, str] | None:
+    usable = re.fullmatch(r"https://[A-Za-z0-9.-]+(?::[0-9]+)?/?", url)
+    return None if usable else ("this is not the https address of a host", "write it as https://test.salesforce.com")
+
+
+DATA = Text(data=True)
+CELL = Text(data=True, may_be_empty=True)
+FORMULA = Formula()
+
+# How the cells of a file are written, as opposed to how the file is laid out.
+CONVENTIONS = {
+    "dates": Key(Choice(("day-first", "month-first")), "The order of a date such as 03/04/2025."),
+    "two_digit_years": Key(Whole(1700, 3900), "The first year of the hundred that two digits mean, such as 1930."),
+    "timezone": Key(Text(check=zone_fault), "The IANA zone of datetimes that carry no offset."),
+    "decimal": Key(Choice((".", ",")), "The decimal mark."),
+    "blanks": Key(ListOf(CELL), "Words that mean no value. `[]` says that NULL, null and \\N are text."),
+}
+FILE_FORMAT = {
+    "encoding": Key(Text(check=_encoding_fault), "The text encoding, if not UTF-8, UTF-16 or Windows-1252."),
+    "delimiter": Key(Text(check=_delimiter_fault), "The delimiter, if not a comma, semicolon, tab or bar."),
+}
+_FILE = {
+    "file": Key(DATA, "A CSV, TSV or XLSX file, relative to this YAML file."),
+    "columns": Key(ListOf(DATA), "The file's columns, so that a build does not need the file."),
+    "header": Key(Flag(), "`false` for a file without one; `columns` then names them by position."),
+    "sheet": Key(DATA, "The workbook's sheet, if several hold the columns."),
+    **FILE_FORMAT,
+    **CONVENTIONS,
+}
+SOURCE = Record({**_FILE, "files": Key(DATA, "The folder or zip that FILE reads from.")})
+
+
+def _values(parts: int) -> Shape:
+    return MapOf(CELL if parts == 1 else ShortOrLong(CELL, _values(parts - 1)))
+
+
+TABLE = Record(
+    {
+        "values": Key(_values(MAX_KEY_PARTS), "The keys and values of an inline table. Nest them for a composite key."),
+        "key": Key(ListOf(DATA), "The file's key column, or a list of them."),
+        "value": Key(DATA, "The column that LOOKUP gives by default."),
+        "ignore_case": Key(Flag(), "Match keys in any letter case."),
+        "where": Key(FORMULA, "Only the file's rows for which this is true."),
+        "duplicates": Key(Choice(("reject", "first")), "`first` takes the first of several values for one key."),
+        "query": Key(Text(), "The SOQL by which `mapc snapshot` refreshes the file."),
+        **_FILE,
+    }
+)
+_TABLES = Key(MapOf(TABLE), "Lookup tables, by name.")
+_BLANK = Choice(("keep", "clear", "reject"))
+
+FIELD = Record(
+    {
+        "value": Key(FORMULA, "A column name, or a formula that starts with =.", required=True),
+        "note": Key(Text(), "A remark for the generated documents."),
+        "blank": Key(_BLANK, "What a blank does: `keep` the org's value or default, `clear` it, or `reject` the row."),
+        "invalid": Key(Choice(("reject", "blank")), "`blank` sends nothing for a bad value, and lists it."),
+        "round": Key(Flag(), "Round to the field's decimal places, and count it."),
+        "on_update": Key(Choice(("send", "skip")), "`skip` sends the field only with new rows. Needs `existing`."),
+        "unlisted": Key(Choice(("reject", "allow")), "`allow` loads values that an unrestricted picklist lacks."),
+    }
+)
+TEST = Record(
+    {
+        "name": Key(Text(), "What the test shows.", required=True),
+        "given": Key(MapOf(CELL), "Cells by column. Other columns are blank."),
+        "expect": Key(MapOf(CELL), 'Load values by field: "" is kept, =CLEAR is cleared, and a reference is its key.'),
+        "rejected": Key(Text(), "The field, or the `require` message, that rejects the row."),
+        "filtered": Key(Flag(), "`true` if `where` leaves the row out."),
+    }
+)
+_DESCRIBE = Key(DATA, "The snapshot's folder, relative to this file. The default is `describe`.")
+_LOGIN_URL = Key(Text(check=_login_url_fault), "Where Data Loader logs in, such as https://test.salesforce.com.")
+ENVIRONMENT = Record({"describe": _DESCRIBE, "tables": _TABLES, "login_url": _LOGIN_URL})
+
+
+@dataclass(frozen=True)
+class Definition:
+    spec: Record
+    project: Record
+
+
+def define(targets: dict[str, Key]) -> Definition:
+    """`targets` holds each loader's options, which are the loader's own business."""
+    loaders = Key(
+        ShortOrLong(ListOf(Choice(tuple(targets))), Record(targets)),
+        "A list of loaders, or a map of each loader to its options. A run writes the first by default.",
+    )
+    latest = Record({"latest": Key(FORMULA, "Keep the row for which this is greatest.", required=True)})
+    spec = {
+        "object": Key(Text(), "The API name of the object to load.", required=True),
+        "operation": Key(Choice(OPERATIONS), "insert, update, upsert, delete or hardDelete.", required=True),
+        "key": Key(ListOf(Text()), "The mapped field, or fields, that identify a row."),
+        "source": Key(SOURCE, "The file to read, and how."),
+        "fields": Key(MapOf(ShortOrLong(FORMULA, FIELD)), "Each field's column or formula.", required=True),
+        "let": Key(MapOf(FORMULA), "Named formulas, used by bare name."),
+        "where": Key(FORMULA, "Rows for which this is false are filtered, and counted."),
+        "require": Key(MapOf(FORMULA), "Message to formula. A row for which one is false is rejected."),
+        "duplicates": Key(ShortOrLong(Choice(("reject", "first", "last")), latest), "What to do with rows of one key."),
+        "ignore": Key(ListOf(DATA), "Columns left out on purpose."),
+        "blank": Key(_BLANK, "The default `blank` of the fields that allow it."),
+        "round": Key(Flag(), "The default `round` of number fields."),
+        "after": Key(ListOf(Text()), "Specs that must load first although no PARENT shows it."),
+        "existing": Key(Text(), "A table of the keys already in the org; splits an upsert into creates and updates."),
+        "tables": _TABLES,
+        "tests": Key(ListOf(TEST), "Example rows, run by `mapc test`."),
+        "targets": loaders,
+        "allow_warnings": Key(ListOf(Text()), "Ids of warnings that this spec accepts."),
+    }
+    project = {
+        "source": Key(SOURCE, "Settings that every spec's `source` starts from."),
+        "tables": _TABLES,
+        "targets": loaders,
+        "describe": _DESCRIBE,
+        "login_url": _LOGIN_URL,
+        "environments": Key(MapOf(ENVIRONMENT), "What differs between orgs, by a name for each."),
+    }
+    return Definition(Record(spec), Record(project))

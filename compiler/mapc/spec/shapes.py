@@ -1,0 +1,299 @@
+"""The shapes that YAML values may have. Each reads a node, and describes itself as JSON Schema."""
+
+import re
+from abc import ABC, abstractmethod
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any
+
+from mapc.diagnostics import Place, Report, Span, closest, listing, suggestion
+from mapc.formula.parser import FormulaError, parse
+from mapc.formula.printer import bracket, quote
+from mapc.formula.tree import Node as FormulaNode
+from mapc.formula.tree import walk
+from mapc.spec.located import FOLDED_HINT, Map, Node, Scalar, Sequence
+
+Schema = dict[str, Any]
+# An editor's YAML parser gives `12` and `true` types of their own; mapc reads them as text.
+_ANY_SCALAR = ["string", "number", "boolean", "null"]
+_HASH_WORD = re.compile(r" *#\S")
+_COMMENT = re.compile(" +#")
+_KINDS = {Scalar: "a single value", Sequence: "a list", Map: "keys and values"}
+
+
+class Shape(ABC):
+    @abstractmethod
+    def read(self, node: Node, report: Report) -> Any:
+        """The node's value, or None after reporting why it has none."""
+
+    @abstractmethod
+    def schema(self) -> Schema: ...
+
+
+def _misfit(node: Node, expected: str, report: Report) -> None:
+    found = "nothing" if isinstance(node, Scalar) and not node.text else _KINDS[type(node)]
+    report.error("bad-value", node, f"this should be {expected}, but it is {found}", f"write {expected}")
+
+
+@dataclass(frozen=True)
+class Text(Shape):
+    """Gives the Scalar. `data` is text of the user's that a ` #` must not cut short.
+
+    `check` returns what is wrong with the text and the fix, or None.
+    """
+
+    data: bool = False
+    may_be_empty: bool = False
+    check: Callable[[str], tuple[str, str] | None] | None = None
+
+    def read(self, node: Node, report: Report) -> Scalar | None:
+        if isinstance(node, Scalar) and self.data and (node.maybe_cut or _is_all_comment(node)):
+            fix = "put the value in quotes, or two spaces before a real comment"
+            report.error("cut-by-comment", node, "YAML reads the ` #` after this as the start of a comment", fix)
+        elif not isinstance(node, Scalar) or not (node.text or self.may_be_empty):
+            _misfit(node, "a single value", report)
+        elif self.check and (fault := self.check(node.text)):
+            report.error("bad-value", node, *fault)
+        else:
+            return node
+        return None
+
+    def schema(self) -> Schema:
+        return {"type": _ANY_SCALAR}
+
+
+def _is_all_comment(node: Scalar) -> bool:
+    """`colour: #fff` and `x: #N/A` are empty to YAML."""
+    return not node.text and not node.style and bool(_HASH_WORD.match(node.file.text, node.end))
+
+
+@dataclass(frozen=True)
+class Choice(Shape):
+    options: tuple[str, ...]
+
+    def read(self, node: Node, report: Report) -> str | None:
+        if not isinstance(node, Scalar) or not node.text:
+            _misfit(node, "one of " + listing(map(self._spelled, self.options)), report)
+            return None
+        chosen = next((option for option in self.options if option.lower() == node.text.lower()), None)
+        if chosen is None:
+            choices = "choose from " + listing(map(self._spelled, self.options))
+            report.error(
+                "bad-value", node, f"`{node.text}` is not allowed here", suggestion(node.text, self.options, choices)
+            )
+        return chosen
+
+    def schema(self) -> Schema:
+        return {"enum": list(self.options)}
+
+    @staticmethod
+    def _spelled(option: str) -> str:
+        return option if option[0].isalnum() else f'"{option}"'
+
+
+class Flag(Shape):
+    def read(self, node: Node, report: Report) -> bool | None:
+        word = Choice(("true", "false")).read(node, report)
+        return None if word is None else word == "true"
+
+    def schema(self) -> Schema:
+        return {"type": "boolean"}
+
+
+@dataclass(frozen=True)
+class Whole(Shape):
+    least: int
+    most: int
+
+    def read(self, node: Node, report: Report) -> int | None:
+        text = node.text if isinstance(node, Scalar) else ""
+        if text.isascii() and text.isdigit() and len(text) < 20 and self.least <= int(text) <= self.most:
+            return int(text)
+        report.error(
+            "bad-value", node, "this is not a whole number in range", f"write one from {self.least} to {self.most}"
+        )
+        return None
+
+    def schema(self) -> Schema:
+        return {"type": "integer", "minimum": self.least, "maximum": self.most}
+
+
+@dataclass(frozen=True)
+class ListOf(Shape):
+    """Gives a list of the valid items. A single value stands for a list of one."""
+
+    item: Shape
+
+    def read(self, node: Node, report: Report) -> list[Any] | None:
+        if isinstance(node, Map):
+            _misfit(node, "a list", report)
+            return None
+        items = [self.item.read(each, report) for each in (node.items if isinstance(node, Sequence) else [node])]
+        valid = [item for item in items if item is not None]
+        return valid if len(valid) == len(items) else None
+
+    def schema(self) -> Schema:
+        several = {"type": "array", "items": self.item.schema()}
+        return several if isinstance(self.item, Record) else {"anyOf": [several, self.item.schema()]}
+
+
+@dataclass(frozen=True)
+class MapOf(Shape):
+    """Names of the user's choosing. Gives a list of each name's Scalar and its value, which is None if invalid."""
+
+    value: Shape
+
+    def read(self, node: Node, report: Report) -> list[tuple[Scalar, Any]] | None:
+        pairs = _pairs(node, report)
+        return None if pairs is None else [(key, self.value.read(value, report)) for key, value in pairs]
+
+    def schema(self) -> Schema:
+        return {"type": ["object", "null"], "additionalProperties": self.value.schema()}
+
+
+def _pairs(node: Node, report: Report) -> list[tuple[Scalar, Node]] | None:
+    if isinstance(node, Scalar) and not node.text:
+        return []
+    if not isinstance(node, Map):
+        _misfit(node, "keys and values", report)
+        return None
+    for key, value in node.pairs if node.flow else ():
+        if isinstance(value, Scalar) and not value.text and not value.style:
+            fix = 'within braces, quote a value that holds a comma, and write a blank as ""'
+            report.error("bad-value", key, f"`{key.text}` has no value", fix)
+            return None
+    return node.pairs
+
+
+@dataclass(frozen=True)
+class Key:
+    shape: Shape
+    doc: str
+    required: bool = False
+
+
+class Entries(dict[str, Any]):
+    """The valid values of a Record. `keys_at` and `values_at` cover the invalid ones too."""
+
+    def __init__(self, span: Span) -> None:
+        super().__init__()
+        self.span = span
+        self.keys_at: dict[str, Scalar] = {}
+        self.values_at: dict[str, Node] = {}
+
+    def broken(self, name: str) -> bool:
+        return name in self.keys_at and name not in self
+
+    def text(self, name: str) -> str | None:
+        return self[name].text if name in self else None
+
+    def place(self, name: str) -> Place:
+        node = self.values_at.get(name)
+        return node if isinstance(node, Scalar) else self.keys_at.get(name, self.span)
+
+    def updated(self, other: "Entries") -> "Entries":
+        """These entries with those of `other` laid over them, key by key."""
+        merged = Entries(other.span)
+        merged.update({name: value for name, value in self.items() if name not in other.keys_at} | other)
+        merged.keys_at, merged.values_at = self.keys_at | other.keys_at, self.values_at | other.values_at
+        return merged
+
+
+@dataclass(frozen=True)
+class Record(Shape):
+    keys: dict[str, Key]
+
+    def read(self, node: Node, report: Report) -> Entries | None:
+        pairs = _pairs(node, report)
+        if pairs is None:
+            return None
+        entries = Entries(pairs[0][0].span if pairs else node.span)
+        given = {key.text for key, _ in pairs}
+        for key, value in pairs:
+            name: str | None = key.text
+            if key.text not in self.keys:
+                # Read on as if it were spelled right, so that the slip gives one message.
+                name = closest(key.text, (known for known in self.keys if known not in given))
+                fix = f"did you mean `{name}`?" if name else "remove it, or choose from " + listing(self.keys, 20)
+                report.error("unknown-key", key, f"`{key.text}` is not a key here", fix if self.keys else "remove it")
+            if name:
+                entries.keys_at[name], entries.values_at[name] = key, value
+                if (result := self.keys[name].shape.read(value, report)) is not None:
+                    entries[name] = result
+        for name, definition in self.keys.items():
+            if definition.required and name not in entries.keys_at:
+                report.error("missing-key", entries.span, f"`{name}` is missing", f"add it: {definition.doc}")
+        return entries
+
+    def schema(self) -> Schema:
+        return {
+            "type": "object" if any(key.required for key in self.keys.values()) else ["object", "null"],
+            "properties": {name: {"description": key.doc, **key.shape.schema()} for name, key in self.keys.items()},
+            "required": [name for name, key in self.keys.items() if key.required],
+            "additionalProperties": False,
+        }
+
+
+@dataclass(frozen=True)
+class ShortOrLong(Shape):
+    """`long` reads keys and values, and `short` anything else."""
+
+    short: Shape
+    long: Shape
+
+    def read(self, node: Node, report: Report) -> Any:
+        return (self.long if isinstance(node, Map) else self.short).read(node, report)
+
+    def schema(self) -> Schema:
+        return {"anyOf": [self.short.schema(), self.long.schema()]}
+
+
+@dataclass(frozen=True)
+class Written:
+    """A formula as it stands in a file. A plain column name is a formula of that column."""
+
+    scalar: Scalar
+    tree: FormulaNode
+
+    @property
+    def span(self) -> Span:
+        return self.scalar.span
+
+
+class Formula(Shape):
+    def read(self, node: Node, report: Report) -> Written | None:
+        if isinstance(node, Sequence):
+            report.error("missing-equals", node, "YAML reads brackets at the start as a list", "start a formula with =")
+        elif not isinstance(node, Scalar) or not node.text.strip():
+            _misfit(node, "a column name, or a formula that starts with =", report)
+        elif node.text.lstrip().startswith("="):
+            return self._parse(node, report)
+        elif node.style:
+            text = node.text.strip()
+            fix = f"write ={quote(text)} for the text, or ={bracket(text)} for the column"
+            report.error("missing-equals", node, "YAML drops quotes, so this could be a column or a constant", fix)
+        else:
+            return Written(node, FormulaNode("column", node.text, 0, len(node.text)))
+        return None
+
+    def schema(self) -> Schema:
+        return {"type": ["string", "number", "boolean"]}
+
+    @staticmethod
+    def _parse(scalar: Scalar, report: Report) -> Written | None:
+        try:
+            tree = parse(scalar.text)
+        except FormulaError as error:
+            cut = not scalar.style and _COMMENT.match(scalar.file.text, scalar.end)
+            fix = f"YAML took ` #` for the start of a comment; {FOLDED_HINT}" if cut else error.fix
+            report.error(error.rule, scalar.within(error.start, error.end), error.message, fix)
+            return None
+        if "\n" in scalar.file.text[scalar.start : scalar.end]:
+            for node in walk(tree):
+                if node.kind in ("text", "column") and " " in node.text:
+                    span = scalar.within(node.start, node.end)
+                    if "\n" in scalar.file.text[span.start : span.end] and scalar.text[node.start] != "(":
+                        message = "this goes on in the next line, and YAML changes the white space there"
+                        report.error("formula-syntax", span, message, "break the line between two parts instead")
+                        return None
+        return Written(scalar, tree)

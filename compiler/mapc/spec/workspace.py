@@ -1,0 +1,130 @@
+"""Finds the specs that a command is about, and the project of each."""
+
+import os
+import re
+from dataclasses import dataclass, field
+from functools import cached_property
+from pathlib import Path
+
+from mapc.diagnostics import File, Report, Span
+from mapc.runtime.stop import Stop
+from mapc.spec import located
+from mapc.spec.definition import Definition
+from mapc.spec.located import Scalar
+from mapc.spec.shapes import Entries, Record
+
+PROJECT_FILE = "mapc.yaml"
+_SUFFIXES = (".yaml", ".yml")
+# A spec's name is a folder's too, on Windows as well, and `build/` has files of its own.
+_UNUSABLE_NAME = re.compile(
+    r'[<>:"\\|?*\x00-\x1f\x85\u2028\u2029\ud800-\udfff]|[. ]$|^\.|^(?:runtime|order\.md|con|prn|aux|nul)$', re.I
+)
+
+
+@dataclass(frozen=True)
+class Spec:
+    """`entries` is None if the file could not be read; `report` has all that reading it found."""
+
+    name: str
+    path: Path
+    project: "Project"
+    entries: Entries | None
+    report: Report
+
+
+@dataclass(eq=False)
+class Project:
+    """A folder of specs. Without a `mapc.yaml` its `settings` are empty; with a broken one they are None."""
+
+    folder: Path
+    definition: Definition
+    report: Report = field(default_factory=Report)
+    _specs: dict[Path, Spec] = field(default_factory=dict)
+
+    @cached_property
+    def settings(self) -> Entries | None:
+        path = self.folder / PROJECT_FILE
+        return (
+            _read(path, self.definition.project, self.report) if path.is_file() else Entries(Span(File(path, ""), 0, 0))
+        )
+
+    @cached_property
+    def paths(self) -> dict[str, Path]:
+        """Each spec's file, by name."""
+        return {path.stem: path for path in spec_files(self.folder) if project_folder(path) == self.folder}
+
+    def spec(self, path: Path) -> Spec:
+        if path not in self._specs:
+            report = Report()
+            entries = _read(path, self.definition.spec, report)
+            if entries is not None and _UNUSABLE_NAME.search(path.stem):
+                report.error(
+                    "spec-name", entries.span, f"{path.stem!r} cannot be a folder in `build/`", "rename the file"
+                )
+            self._specs[path] = Spec(path.stem, path, self, entries, report)
+        return self._specs[path]
+
+    def find(self, name: str) -> Spec | None:
+        """A spec by name. As `-` and spaces cannot be in a formula's names, `_` stands for them."""
+        path = self.paths.get(name) or self._loosely.get(_loose(name))
+        return self.spec(path) if path else None
+
+    def relative(self, path: Scalar) -> str:
+        """A path from a YAML file, as a path from this folder."""
+        written = path.text.replace("\\", "/")
+        if re.match("/|[A-Za-z]:/", written):
+            return written
+        return Path(os.path.relpath(path.file.path.parent / written, self.folder)).as_posix()
+
+    @cached_property
+    def _loosely(self) -> dict[str, Path]:
+        return {_loose(name): path for name, path in self.paths.items()}
+
+
+def select(path: Path, definition: Definition) -> list[Spec]:
+    """The specs in a folder, or the one spec, that a command was given."""
+    if not path.exists():
+        raise Stop("no-specs", f"there is no {path}; give a folder of specs or one spec, or start one with `mapc init`")
+    if path.is_file() and path.name == PROJECT_FILE:
+        path = path.parent
+    paths = spec_files(path) if path.is_dir() else [path]
+    if not paths or paths[0].suffix.lower() not in _SUFFIXES:
+        raise Stop("no-specs", f"there is no spec in {path}; a spec is a .yaml file, and `mapc init` starts one")
+    projects: dict[Path, Project] = {}
+    specs: dict[str, Spec] = {}
+    for each in map(_brief, paths):
+        folder = project_folder(each)
+        spec = projects.setdefault(folder, Project(folder, definition)).spec(each)
+        if (twin := specs.setdefault(spec.name.casefold(), spec)) is not spec:
+            raise Stop("spec-name", f"{twin.path} and {each} would both be built as {spec.name}; rename one")
+    return list(specs.values())
+
+
+def spec_files(folder: Path) -> list[Path]:
+    found = []
+    for parent, folders, names in os.walk(folder):
+        folders[:] = [name for name in folders if not name.startswith(".")]
+        wanted = (name for name in names if name.lower().endswith(_SUFFIXES) and not name.startswith("."))
+        found += [Path(parent, name) for name in wanted if name != PROJECT_FILE]
+    return sorted(found, key=Path.as_posix)
+
+
+def project_folder(spec: Path) -> Path:
+    """The nearest folder above a spec with a `mapc.yaml`, else its own."""
+    above = Path(os.path.abspath(spec)).parents  # noqa: PTH100
+    return _brief(next((folder for folder in above if (folder / PROJECT_FILE).is_file()), above[0]))
+
+
+def _brief(path: Path) -> Path:
+    """One spelling for each file: from the working folder if it is below it, else in full."""
+    full = Path(os.path.abspath(path))  # noqa: PTH100
+    return full.relative_to(Path.cwd()) if full.is_relative_to(Path.cwd()) else full
+
+
+def _loose(name: str) -> str:
+    return re.sub(r"\W", "_", name).casefold()
+
+
+def _read(path: Path, shape: Record, report: Report) -> Entries | None:
+    node = located.load(path, report)
+    return None if node is None else shape.read(node, report)
