@@ -1,0 +1,1 @@
+"""Checks specs against a snapshot, and turns them into plans."""

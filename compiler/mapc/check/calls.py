@@ -1,0 +1,249 @@
+"""The typing rules of functions whose record's `takes` cannot say it all."""
+
+from collections.abc import Callable
+from datetime import date
+from itertools import chain, repeat
+
+from mapc.check import constants, references
+from mapc.check.coercion import failure, mismatch
+from mapc.check.typer import UNTYPED, Typer
+from mapc.formula import regex
+from mapc.formula.functions import FUNCTIONS, Function
+from mapc.formula.tree import Node
+from mapc.formula.types import Type
+from mapc.plan.terms import Term
+from mapc.runtime import date_patterns, forms
+from mapc.spec.definition import zone_fault
+
+Rule = Callable[[Typer, Function, Node, Type | None], Term]
+
+
+def check(typer: Typer, function: Function, node: Node, hint: Type | None) -> Term:
+    term = _RULES.get(function.name, _by_record)(typer, function, node, hint)
+    constants.check_reading(term, typer.scope)
+    return term
+
+
+def _by_record(typer: Typer, function: Function, node: Node, hint: Type | None) -> Term:
+    takes = chain(function.takes, repeat(function.takes[-1])) if function.takes else ()
+    args = [typer.typed(child, want, function.name) for child, want in zip(node.children, takes, strict=False)]
+    return typer.term(function.call, function.gives, node, args)
+
+
+def _if(typer: Typer, function: Function, node: Node, hint: Type | None) -> Term:
+    condition = typer.typed(node.children[0], Type.BOOLEAN, "IF")
+    branches, gives = _branches(typer, node.children[1:], hint)
+    return typer.term(function.call, gives, node, [condition, *branches])
+
+
+def _case(typer: Typer, function: Function, node: Node, hint: Type | None) -> Term:
+    subject, *rest = node.children
+    if len(rest) % 2 == 0:
+        fix = "end it with the result for all other values, such as NULL; to reject them, use LOOKUP"
+        return typer.fail("argument-count", node, "CASE has no last result", fix)
+    compared = typer.comparable([typer.operand(each) for each in (subject, *rest[:-1:2])], "CASE")
+    results, gives = _branches(typer, (*rest[1::2], rest[-1]), hint)
+    return typer.term(
+        function.call, gives, node, [*chain(compared[:1], *zip(compared[1:], results, strict=False)), results[-1]]
+    )
+
+
+def _fallback(typer: Typer, function: Function, node: Node, hint: Type | None) -> Term:
+    branches, gives = _branches(typer, node.children, hint)
+    return typer.term(function.call, gives, node, branches)
+
+
+def _branches(typer: Typer, nodes: tuple[Node, ...], hint: Type | None) -> tuple[list[Term], Type]:
+    terms = [typer.infer(node, hint) for node in nodes]
+    if any(term.type is Type.LIST for term in terms):
+        semicolon = typer.term("row.text", Type.TEXT, nodes[0], text=";")
+        terms = [
+            typer.term("text.split", Type.LIST, node, [term, semicolon]) if term.type is Type.TEXT else term
+            for node, term in zip(nodes, terms, strict=True)
+        ]
+    return typer.alike(terms, "this branch, to match the others,")
+
+
+def _in(typer: Typer, function: Function, node: Node, hint: Type | None) -> Term:
+    terms = [typer.operand(child) for child in node.children]
+    if any(term.type is Type.LIST for term in terms[1:]):
+        kept = (
+            term if at and term.type is Type.LIST else typer.want(term, Type.TEXT, "IN", True)
+            for at, term in enumerate(terms)
+        )
+        return typer.term(function.call, function.gives, node, list(kept))
+    return typer.term(function.call, function.gives, node, typer.comparable(terms, "IN"))
+
+
+def _of_any_type(typer: Typer, function: Function, node: Node, hint: Type | None) -> Term:
+    value = typer.operand(node.children[0])
+    if value.type in UNTYPED:
+        value = typer.want(value, Type.TEXT, function.name, as_is=function.name == "ISBLANK")
+    return typer.term(function.call, function.gives, node, [value])
+
+
+def _join(typer: Typer, function: Function, node: Node, hint: Type | None) -> Term:
+    terms = [typer.operand(child) for child in node.children]
+    args = [
+        term if at and term.type is Type.LIST else typer.want(term, Type.TEXT, "JOIN") for at, term in enumerate(terms)
+    ]
+    return typer.term(function.call, function.gives, node, args)
+
+
+def _regex(typer: Typer, function: Function, node: Node, hint: Type | None) -> Term:
+    text = typer.typed(node.children[0], Type.TEXT, function.name)
+    written = [
+        typer.constant_text(child, what)
+        for child, what in zip(node.children[1:], ("a pattern", "a replacement"), strict=False)
+    ]
+    if written[0] is None or written[-1] is None:
+        return failure(typer.place(node))
+    at = node.children[1]
+    try:
+        pattern, groups = regex.translate(written[0])
+        options: dict[str, str | int] = {"group": min(groups, 1)} if function.name == "REGEXEXTRACT" else {}
+        if function.name == "REGEXREPLACE":
+            at = node.children[2]
+            options["replacement"] = regex.replacement(written[-1], groups)
+    except ValueError as error:
+        return typer.fail("bad-pattern", at, f"this cannot be used: {error}", "docs/functions.md describes patterns")
+    return typer.term(function.call, function.gives, node, [text], pattern=pattern, **options)
+
+
+def _value(typer: Typer, function: Function, node: Node, hint: Type | None) -> Term:
+    value = typer.operand(node.children[0])
+    if value.type is Type.TEXT:
+        return typer.term(function.call, Type.NUMBER, node, [value])
+    return typer.want(value, Type.NUMBER, "VALUE")
+
+
+def _round(typer: Typer, function: Function, node: Node, hint: Type | None) -> Term:
+    number = typer.typed(node.children[0], Type.NUMBER, "ROUND")
+    places = _whole_constant(typer.infer(node.children[1])) if len(node.children) > 1 else 0
+    if places is None or abs(places) > forms.PLACES:
+        fix = f"write a whole number from -{forms.PLACES} to {forms.PLACES}"
+        return typer.fail("not-constant", node.children[1], "the number of places must be a small constant", fix)
+    return typer.term(function.call, Type.NUMBER, node, [number], places=places)
+
+
+def _whole_constant(term: Term) -> int | None:
+    while term.call == "row.let":
+        term = term.args[0]
+    if term.type is Type.ERROR:
+        return 0
+    return int(term.option("digits")) if term.call == "row.number" and "." not in term.option("digits") else None
+
+
+def _extreme(typer: Typer, function: Function, node: Node, hint: Type | None) -> Term:
+    args, gives = typer.ordered([typer.operand(child, hint) for child in node.children], node, function.name, hint)
+    return typer.term(function.call, gives, node, args)
+
+
+def _date(typer: Typer, function: Function, node: Node, hint: Type | None) -> Term:
+    term = _by_record(typer, function, node, hint)
+    parts = [_whole_constant(arg) for arg in term.args]
+    if parts and None not in parts:
+        try:
+            real = forms.YEARS[0] <= date(*(part or 0 for part in parts)).year <= forms.YEARS[1]
+        except (ValueError, OverflowError):
+            real = False
+        if not real:
+            fix = "write DATE(year, month, day), with a year from {} to {}".format(*forms.YEARS)
+            return typer.fail("bad-date", node, "there is no such date", fix)
+    return term
+
+
+def _moment(typer: Typer, function: Function, node: Node, hint: Type | None) -> Term:
+    """DATEVALUE and DATETIMEVALUE."""
+    value = typer.operand(node.children[0], function.gives if node.children[0].kind == "operator" else None)
+    options = _pattern_and_zone(typer, node)
+    if options is None or value.type is Type.ERROR:
+        return failure(typer.place(node))
+    if value.type in (Type.TEXT, *UNTYPED):
+        return _read_each_branch(typer, value, function, options)
+    if value.type not in (Type.DATE, Type.DATETIME):
+        return mismatch(value, Type.TEXT, function.name, typer.report)
+    if value.type is function.gives:
+        return value
+    zone = options.get("zone") or typer.scope.source.timezone
+    if zone is None:
+        fix = "set `source.timezone` to a zone such as Europe/Berlin or UTC"
+        return typer.fail("missing-timezone", node, "where a day starts depends on the time zone", fix)
+    call = "dates.local_day" if function.gives is Type.DATE else "dates.midnight"
+    return typer.term(call, function.gives, node, [value], zone=zone)
+
+
+def _read_each_branch(typer: Typer, value: Term, function: Function, options: dict[str, str]) -> Term:
+    """Cells are read where they stand, since a table's cells have that table's settings."""
+    if value.type is Type.BLANK:
+        return typer.want(value, function.gives, function.name)
+    if value.type is Type.CELL and value.branches and value.call != "logic.if_error":
+        args = (
+            _read_each_branch(typer, arg, function, options) if at in value.branches else arg
+            for at, arg in enumerate(value.args)
+        )
+        return Term(value.call, function.gives, tuple(args), value.options, value.place)
+    text = typer.want(value, Type.TEXT, function.name, as_is=not value.branches)
+    return Term(function.call, function.gives, (text,), tuple(options.items()), value.place)
+
+
+def _pattern_and_zone(typer: Typer, node: Node) -> dict[str, str] | None:
+    options: dict[str, str] = {}
+    for name, child in zip(("pattern", "zone"), node.children[1:], strict=False):
+        text = typer.constant_text(child, f"the {name}")
+        if text is None:
+            return None
+        if text and name == "zone" and (fault := zone_fault(text)):
+            typer.fail("bad-value", child, *fault)
+            return None
+        if text and name == "pattern":
+            try:
+                date_patterns.translate(text)
+            except ValueError as error:
+                typer.fail("bad-pattern", child, f"this is not a date pattern: {error}", 'write it as "d.M.yyyy HH:mm"')
+                return None
+        options |= {name: text} if text else {}
+    return options
+
+
+def _date_part(typer: Typer, function: Function, node: Node, hint: Type | None) -> Term:
+    value = typer.operand(node.children[0], Type.DATE)
+    day = FUNCTIONS["DATEVALUE"]
+    value = (
+        _read_each_branch(typer, value, day, {})
+        if value.type is Type.CELL
+        else typer.want(value, Type.DATE, function.name)
+    )
+    return typer.term(function.call, function.gives, node, [value])
+
+
+def _add_months(typer: Typer, function: Function, node: Node, hint: Type | None) -> Term:
+    start = typer.operand(node.children[0], hint if hint is Type.DATETIME else Type.DATE)
+    gives = (
+        Type.DATETIME if start.type is Type.DATETIME or (start.type in UNTYPED and hint is Type.DATETIME) else Type.DATE
+    )
+    args = [typer.want(start, gives, function.name), typer.typed(node.children[1], Type.NUMBER, function.name)]
+    return typer.term(function.call, gives, node, args)
+
+
+_RULES: dict[str, Rule] = {
+    "IF": _if,
+    "CASE": _case,
+    **dict.fromkeys(("BLANKVALUE", "IFERROR"), _fallback),
+    "IN": _in,
+    **dict.fromkeys(("ISBLANK", "TEXT"), _of_any_type),
+    "JOIN": _join,
+    **dict.fromkeys(("REGEX", "REGEXEXTRACT", "REGEXREPLACE"), _regex),
+    "VALUE": _value,
+    "ROUND": _round,
+    **dict.fromkeys(("MIN", "MAX"), _extreme),
+    "DATE": _date,
+    **dict.fromkeys(("DATEVALUE", "DATETIMEVALUE"), _moment),
+    **dict.fromkeys(("YEAR", "MONTH", "DAY"), _date_part),
+    "ADDMONTHS": _add_months,
+    "LOOKUP": references.lookup,
+    "REF": references.ref,
+    "PARENT": references.parent,
+    "RECORDTYPE": references.record_type,
+    "FILE": references.file,
+}

@@ -1,0 +1,82 @@
+"""Makes a term fit the type that its use asks for: cells are read as that type, and computed values must have it."""
+
+from mapc.diagnostics import Place, Report
+from mapc.formula.types import Type
+from mapc.plan.terms import BLANK, CLEAR, REFERENCES, Term
+
+_AS_TEXT = (Type.REFERENCE, Type.FILE)
+_FIXES = {
+    (Type.TEXT, Type.NUMBER): "write a number without quotes, or read it with VALUE(x)",
+    (Type.TEXT, Type.DATE): "read it with DATEVALUE(x), or write DATE(2025, 1, 31)",
+    (Type.TEXT, Type.DATETIME): "read it with DATETIMEVALUE(x)",
+    (Type.TEXT, Type.BOOLEAN): 'write TRUE or FALSE without quotes, or compare it, as in x = "yes"',
+    (Type.TEXT, Type.TIME): "map a column, or a table's value, that holds the time",
+    (Type.NUMBER, Type.BOOLEAN): "compare it, as in x > 0",
+    (Type.NUMBER, Type.DATE): "use DATE(year, month, day), or add the days to a date",
+    (Type.DATETIME, Type.DATE): "take its day with DATEVALUE(x)",
+    (Type.DATE, Type.DATETIME): "take its start with DATETIMEVALUE(x)",
+    (Type.LIST, Type.TEXT): 'join it with JOIN(", ", x)',
+}
+
+
+def failure(place: Place) -> Term:
+    return Term(BLANK, Type.ERROR, (), (), place)
+
+
+def fit(term: Term, want: Type, symbols: str = "any", as_is: bool = False) -> Term | None:
+    """None if the term has another type. `as_is` takes cells as text unjudged, so that they can be compared."""
+    if term.type is want or term.type is Type.ERROR:
+        return term
+    if term.type is Type.TEXT and want in _AS_TEXT:
+        return term
+    if term.type not in (Type.CELL, Type.BLANK):
+        return None
+    held_as = Type.TEXT if want in _AS_TEXT else want
+    if branches := term.branches:
+        # The reading goes inside the branches, where IFERROR can catch it and an untaken branch cannot fail.
+        args = tuple(
+            (fit(arg, want, symbols, as_is) or arg) if position in branches else arg
+            for position, arg in enumerate(term.args)
+        )
+        return Term(term.call, held_as, args, term.options, term.place)
+    if term.type is Type.BLANK:
+        return Term(term.call, held_as, (), (("kind", held_as.value),), term.place)
+    if as_is and held_as is Type.TEXT:
+        return Term(term.call, Type.TEXT, term.args, term.options, term.place)
+    if want is Type.LIST:
+        text, semicolon = fit(term, Type.TEXT), Term("row.text", Type.TEXT, (), (("text", ";"),), term.place)
+        return Term("text.split", want, (text or term, semicolon), (), term.place)
+    options = (("symbols", symbols),) if want is Type.NUMBER and symbols != "any" else ()
+    return Term(f"read.{held_as}", held_as, (term,), options, term.place)
+
+
+def mismatch(term: Term, want: Type, user: str, report: Report) -> Term:
+    """Report that `user`, such as a field or a function, needs another type."""
+    if term.type is Type.REFERENCE:
+        fix = "use REF and PARENT only as the result of a lookup field"
+    elif term.type is Type.FILE:
+        fix = "use FILE only as the result of a base64 field"
+    else:
+        fix = _FIXES.get((term.type, want)) or (
+            "write it as text with TEXT(x)" if want is Type.TEXT else f"give it {want.phrase}"
+        )
+    report.error("type-mismatch", term.place, f"{user} needs {want.phrase}, but this is {term.type.phrase}", fix)
+    return failure(term.place)
+
+
+def as_operand(term: Term, report: Report) -> Term:
+    """CLEAR, files and references are instructions to a loader, not values to compute with."""
+    if term.type is Type.FILE:
+        return mismatch(term, Type.TEXT, "a formula", report)
+    if term.branches or term.call == CLEAR or term.call in REFERENCES:
+        for result in term.results():
+            if result.call == CLEAR:
+                report.error(
+                    "misplaced-clear", result.place, "CLEAR can only be a field's result", "use NULL for a blank"
+                )
+                return failure(term.place)
+            if result.call in REFERENCES:
+                message = "a reference can only be a field's result"
+                report.error("type-mismatch", result.place, message, "work on the key, inside REF or PARENT")
+                return failure(term.place)
+    return term

@@ -1,0 +1,98 @@
+"""Knows a file's columns, and resolves the names that formulas give them."""
+
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+
+from mapc.diagnostics import Place, Report, closest, listing
+from mapc.formula.printer import quote
+from mapc.formula.tree import walk
+from mapc.runtime.source.header import read_columns
+from mapc.runtime.source.names import column_key, column_name
+from mapc.runtime.source.settings import Source
+from mapc.runtime.stop import Stop
+from mapc.spec.located import Scalar
+from mapc.spec.shapes import Entries, Written
+
+
+class Columns:
+    """With no `names`, as when the file is not at hand, every name is taken on trust.
+
+    `blocking` says that an unknown name is more likely the file's fault than the spec's.
+    """
+
+    def __init__(self, names: Iterable[str] | None, owner: str, report: Report, blocking: bool = False) -> None:
+        self.known = names is not None
+        self.owner = owner
+        self.report = report
+        self.blocking = blocking
+        self.names = {column_key(name): column_name(name) for name in names or () if column_name(name)}
+        # Columns that a misspelt name probably meant, and so should not be called unused as well.
+        self.meant: set[str] = set()
+
+    def resolve(self, name: str, place: Place, plain: Scalar | None = None) -> str | None:
+        """The column's own spelling. `plain` is the scalar, if the name stood there without brackets."""
+        key = column_key(name)
+        cut = (
+            next((each for known, each in self.names.items() if known.startswith(key + " #")), None)
+            if plain and plain.maybe_cut
+            else None
+        )
+        if cut:
+            self.meant.add(cut)
+            self.report.error(
+                "cut-by-comment", place, "YAML reads the ` #` after this as the start of a comment", f"write '=[{cut}]'"
+            )
+            return None
+        if not self.known:
+            self.names.setdefault(key, column_name(name))
+        if key in self.names:
+            return self.names[key]
+        close = closest(name, self.names.values())
+        self.meant.update(filter(None, [close]))
+        if close:
+            fix = f"did you mean `{close}`?"
+        elif plain and ("[" in name or "(" in name or "&" in name):
+            fix = "start a formula with ="
+        elif plain:
+            fix = f"write ={quote(name)} for a constant; the columns are {listing(self.names.values())}"
+        else:
+            fix = f"its columns are {listing(self.names.values())}"
+        self.report.error("unknown-column", place, f"{self.owner} has no column `{name}`", fix, self.blocking)
+        return None
+
+
+def declared(entries: Entries, report: Report) -> list[str] | None:
+    if "columns" not in entries:
+        return None
+    seen: set[str] = set()
+    for column in entries["columns"]:
+        if column_key(column.text) in seen:
+            report.error("duplicate-key", column, f"the column `{column.text}` is listed twice", "remove one")
+        seen.add(column_key(column.text))
+    return [column.text for column in entries["columns"]]
+
+
+def from_header(
+    path: Path, source: Source, wanted: Iterable[str], place: Place, report: Report
+) -> tuple[str, ...] | None:
+    try:
+        return read_columns(path, source, list(dict.fromkeys(wanted)))
+    except Stop as stop:
+        report.error(
+            stop.rule, place, stop.message, "or list its `columns`, and a build will not need the file", blocking=True
+        )
+        return None
+
+
+def written_in(spec: Entries) -> Iterator[Written]:
+    """Every formula of a spec that reads its source."""
+    values = [value for name in ("fields", "let", "require") for _, value in spec.get(name, ())]
+    values += [spec.get("where"), spec.get("duplicates")]
+    for value in values:
+        written = (value.get("value") or value.get("latest")) if isinstance(value, Entries) else value
+        if isinstance(written, Written):
+            yield written
+
+
+def named_in(formulas: Iterable[Written]) -> Iterator[str]:
+    return (node.text for written in formulas for node in walk(written.tree) if node.kind == "column")

@@ -1,0 +1,43 @@
+"""Checks that a spec's `tests` name real columns, fields and messages."""
+
+from collections.abc import Collection
+
+from mapc.check.columns import Columns
+from mapc.diagnostics import Report, suggestion
+from mapc.plan.model import Example
+from mapc.spec.located import Scalar
+from mapc.spec.shapes import Entries
+
+
+def check_examples(spec: Entries, columns: Columns, fields: Collection[str], report: Report) -> tuple[Example, ...]:
+    messages = [message.text for message, _ in spec.get("require", ())]
+    examples = []
+    for test in spec.get("tests", ()):
+        outcomes = [name for name in ("expect", "rejected", "filtered") if test.get(name) or test.broken(name)]
+        if len(outcomes) != 1:
+            message = "a test has exactly one of `expect`, `rejected` and `filtered: true`"
+            report.error(
+                "bad-test", test.place("name"), message, "add one" if not outcomes else "split it into two tests"
+            )
+        given = {columns.resolve(name.text, name): cell for name, cell in test.get("given", ())}
+        expect = {_one_of(name, fields, report): cell for name, cell in test.get("expect", ())}
+        examples.append(
+            Example(
+                test.text("name") or "",
+                test.place("name"),
+                {name: cell.text for name, cell in given.items() if name and cell},
+                {name: cell.text for name, cell in expect.items() if cell},
+                _one_of(test["rejected"], [*fields, *messages, "where"], report) if "rejected" in test else None,
+                test.get("filtered", False),
+            )
+        )
+    return tuple(examples)
+
+
+def _one_of(name: Scalar, known: Collection[str], report: Report) -> str:
+    found = (
+        name.text if name.text in known else next((each for each in known if each.lower() == name.text.lower()), None)
+    )
+    if found is None:
+        report.error("bad-test", name, f"the spec has no `{name.text}`", suggestion(name.text, known))
+    return found or name.text

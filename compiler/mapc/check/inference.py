@@ -1,0 +1,151 @@
+"""Gives a formula's tree its types, which turns it into a term."""
+
+from decimal import Decimal
+
+from mapc.check import calls, operators
+from mapc.check.coercion import failure
+from mapc.check.scope import Scope
+from mapc.check.typer import Typer
+from mapc.diagnostics import closest
+from mapc.formula.functions import FUNCTIONS, INSTEAD
+from mapc.formula.printer import KEYWORDS, bracket, quote, show
+from mapc.formula.tree import Node
+from mapc.formula.types import Type
+from mapc.plan.terms import BLANK, CLEAR, COLUMN, LET, Formula, Term
+from mapc.runtime import forms
+from mapc.runtime.source.names import column_key
+from mapc.spec.shapes import Written
+
+MAX_TERMS = 5000
+MAX_EXPANDED_DEPTH = 100
+
+
+class Inference(Typer):
+    def __init__(self, scope: Scope) -> None:
+        super().__init__(scope)
+        self._lets: dict[tuple[str, Type | None, str], Term] = {}
+        self._typed: set[str] = set()
+        self._open_lets: list[str] = []
+        self._depth = 0
+
+    def formula(self, written: Written, hint: Type | None = None, symbols: str = "any") -> Term:
+        """`symbols` are the currency or percent signs that its cells may carry."""
+        self.scalar, self.symbols = written.scalar, symbols
+        return self.infer(written.tree, hint)
+
+    def condition(self, written: Written, user: str) -> Formula:
+        return Formula(self.want(self.formula(written), Type.BOOLEAN, user), source_text(written))
+
+    def has_typed(self, let: str) -> bool:
+        return let in self._typed
+
+    def infer(self, node: Node, hint: Type | None = None) -> Term:
+        self._depth += 1
+        term = self._infer(node, hint) if self._depth <= MAX_EXPANDED_DEPTH else None
+        self._depth -= 1
+        if term is None or term.size > MAX_TERMS or term.depth > 2 * MAX_EXPANDED_DEPTH:
+            limits = f"{MAX_TERMS:,} parts or {MAX_EXPANDED_DEPTH} levels"
+            message = f"with its `let` names written out, the formula has more than {limits}"
+            return self.fail("limit-exceeded", node, message, "use a table, or fewer names within names")
+        return term
+
+    def _infer(self, node: Node, hint: Type | None) -> Term:
+        match node.kind:
+            case "column":
+                plain = None if self.scalar.text.lstrip().startswith("=") else self.scalar
+                name = self.scope.columns.resolve(node.text, self.place(node), plain)
+                return self.term(COLUMN, Type.CELL, node, name=name) if name else failure(self.place(node))
+            case "text":
+                return (
+                    self.term("row.text", Type.TEXT, node, text=node.text)
+                    if node.text
+                    else self.term(BLANK, Type.BLANK, node)
+                )
+            case "number":
+                return self._number(node.text, node)
+            case "negate" if node.children[0].kind == "number":
+                return self._number("-" + node.children[0].text, node)
+            case "negate":
+                return self.term("numbers.negate", Type.NUMBER, node, [self.typed(node.children[0], Type.NUMBER, "-")])
+            case "name":
+                return self._name(node, hint)
+            case "operator":
+                return operators.check(self, node, hint)
+            case "call":
+                return self._call(node, hint)
+            case "member":
+                fix = f"write REF({show(node)}, key) or LOOKUP({show(node)}, key)"
+                return self.fail("unknown-name", node, "a dotted name stands only first in REF or LOOKUP", fix)
+
+    def _number(self, digits: str, node: Node) -> Term:
+        whole, _, fraction = digits.partition(".")
+        if len(fraction.rstrip("0")) > forms.PLACES or Decimal(digits).copy_abs() >= forms.NUMBER_LIMIT:
+            message = f"a number has at most 19 digits before the point and {forms.PLACES} after it"
+            return self.fail("limit-exceeded", node, message, "put a code in quotes, so that it is text")
+        size = f"{whole.lstrip('-0') or 0}.{fraction.rstrip('0')}".rstrip(".")
+        return self.term("row.number", Type.NUMBER, node, digits="-" * (whole.startswith("-") and size != "0") + size)
+
+    def _name(self, node: Node, hint: Type | None) -> Term:
+        word, lets = node.text.upper(), self.scope.lets
+        if word in ("TRUE", "FALSE"):
+            return self.term("row.boolean", Type.BOOLEAN, node, truth=word == "TRUE")
+        if word in KEYWORDS:
+            return self.term(BLANK if word == "NULL" else CLEAR, Type.BLANK, node)
+        if node.text.lower() in lets:
+            return self._let(node, hint if hint in (Type.DATE, Type.DATETIME) else None)
+        if not self.scope.complete:
+            return failure(self.place(node))
+        column = self.scope.columns.names.get(column_key(node.text))
+        self.scope.columns.meant.update(filter(None, [column]))
+        if column:
+            fix = f"put the column in brackets: {bracket(column)}"
+        elif word in FUNCTIONS:
+            fix = f"call it as {FUNCTIONS[word].signature}"
+        elif close := closest(node.text, [*(name.text for name, _ in lets.values()), *KEYWORDS]):
+            fix = f"did you mean `{close}`?"
+        else:
+            fix = f"write {quote(node.text)} for text or {bracket(node.text)} for a column, or define it under `let`"
+        return self.fail("unknown-name", node, f"`{node.text}` is not a name from `let`", fix)
+
+    def _let(self, node: Node, hint: Type | None) -> Term:
+        name, written = self.scope.lets[node.text.lower()]
+        if name.text in self._open_lets:
+            loop = self._open_lets[self._open_lets.index(name.text) :]
+            first = loop.index(min(loop))
+            path = " > ".join([*loop[first:], *loop[: first + 1]])
+            self.report.error(
+                "let-cycle",
+                self.scope.lets[min(loop).lower()][0],
+                f"the name depends on itself: {path}",
+                "break the loop",
+            )
+            return failure(self.place(node))
+        key = (name.text, hint, self.symbols)
+        if key not in self._lets:
+            outer = self.scalar
+            self._typed.add(name.text)
+            self._open_lets.append(name.text)
+            self._lets[key] = self.formula(written, hint, self.symbols) if written else failure(name)
+            self._open_lets.pop()
+            self.scalar = outer
+        return self.term(LET, self._lets[key].type, node, [self._lets[key]], name=name.text)
+
+    def _call(self, node: Node, hint: Type | None) -> Term:
+        function = FUNCTIONS.get(node.text.upper())
+        if function is None:
+            close = closest(node.text, FUNCTIONS)
+            fix = INSTEAD.get(node.text.upper()) or (
+                f"did you mean `{close}`?" if close else "docs/functions.md lists them"
+            )
+            named = node._replace(end=node.start + len(node.text)) if self.scalar.text[node.start] != "(" else node
+            return self.fail("unknown-function", named, f"there is no function `{node.text}`", fix)
+        fewest, most = function.arity
+        given = len(node.children)
+        if given < fewest or (most is not None and given > most):
+            message = f"{function.name} has too {'few' if given < fewest else 'many'} arguments"
+            return self.fail("argument-count", node, message, f"write {function.signature}")
+        return calls.check(self, function, node, hint)
+
+
+def source_text(written: Written) -> str:
+    return "=" + show(written.tree) if written.scalar.text.lstrip().startswith("=") else written.tree.text

@@ -1,0 +1,201 @@
+"""The typing rules of the functions that reach beyond the row: LOOKUP, REF, PARENT, RECORDTYPE and FILE."""
+
+from mapc.check import constants
+from mapc.check.coercion import failure
+from mapc.check.field_names import unknown_field
+from mapc.check.field_rules import SYMBOLS, VALUE_TYPES, rule_for
+from mapc.check.scope import Scope
+from mapc.check.typer import Typer
+from mapc.diagnostics import Place, Report, closest, listing, suggestion
+from mapc.formula.functions import Function
+from mapc.formula.tree import Node
+from mapc.formula.types import Type
+from mapc.plan.terms import Term
+from mapc.snapshot.folder import Snapshot, how_to_get
+from mapc.snapshot.model import FieldInfo, ObjectInfo
+from mapc.spec.workspace import Spec
+
+
+def lookup(typer: Typer, function: Function, node: Node, hint: Type | None) -> Term:
+    named, *key_nodes = node.children
+    keys = [typer.typed(child, Type.TEXT, "a table's key") for child in key_nodes]
+    if named.kind not in ("name", "member"):
+        return typer.fail(
+            "unknown-table", named, "LOOKUP starts with a table's name", "write it without quotes or brackets"
+        )
+    table = typer.scope.table(named.text, typer.place(named._replace(end=named.start + len(named.text))))
+    if table is None:
+        return failure(typer.place(node))
+    if len(keys) != table.key_parts:
+        message = f"the key of {table.name} has {table.key_parts} part{'s' * (table.key_parts > 1)}, not {len(keys)}"
+        return typer.fail("argument-count", node, message, "give LOOKUP one argument for each")
+    column = table.value
+    if named.kind == "member":
+        column = table.columns.resolve(named.children[0].text, typer.place(named.children[0]))
+    elif column is None:
+        typer.fail(
+            "missing-key", named, f"the table {table.name} has no `value`", f"add one, or write {table.name}.[Column]"
+        )
+    if column is None:
+        return failure(typer.place(node))
+    for key in keys:
+        refuse_invented_key(key, typer.report)
+    table.used[column] = None
+    return typer.term(function.call, Type.CELL, node, keys, table=table.name, column=column)
+
+
+def ref(typer: Typer, function: Function, node: Node, hint: Type | None) -> Term:
+    named = node.children[0]
+    if named.kind != "member":
+        return typer.fail(
+            "bad-reference", named, "REF starts with an object and its key field", "write REF(Account.Key__c, x)"
+        )
+    part = named.children[0]
+    owner = find_object(
+        named.text,
+        typer.place(named._replace(end=named.start + len(named.text))),
+        typer.scope.snapshot,
+        typer.report,
+        typer.scope.object,
+    )
+    key = owner.field(part.text) if owner else None
+    if owner and not key:
+        unknown_field(part.text, owner, typer.place(part), typer.report)
+    return _reference(typer, function, node, owner, key, part)
+
+
+def parent(typer: Typer, function: Function, node: Node, hint: Type | None) -> Term:
+    named = node.children[0]
+    spec = find_spec(named.text, typer.place(named), typer.scope) if named.kind in ("name", "text") else None
+    if named.kind not in ("name", "text"):
+        typer.fail("unknown-spec", named, "PARENT starts with a spec's name", "write PARENT(accounts, x)")
+    if spec is None or spec.entries is None or "object" not in spec.entries or spec.entries.broken("key"):
+        return _reference(typer, function, node, None, None, named)
+    operation = spec.entries.get("operation", "")
+    names = [each.text for each in spec.entries.get("key", ())] or ["Id"] * (operation == "update")
+    if len(names) != 1 or "delete" in operation.lower():
+        message = (
+            f"{spec.name} deletes records"
+            if "delete" in operation.lower()
+            else f"{spec.name} has no single `key` to refer by"
+        )
+        return typer.fail(
+            "bad-reference", named, message, "a parent spec loads records, and has one external Id as its `key`"
+        )
+    # What is wrong with the parent's object or key is reported in the parent.
+    owner = typer.scope.snapshot.find(spec.entries["object"].text)
+    return _reference(typer, function, node, owner, owner.field(names[0]) if owner else None, named, spec=spec.name)
+
+
+def record_type(typer: Typer, function: Function, node: Node, hint: Type | None) -> Term:
+    name = typer.typed(node.children[0], Type.TEXT, function.name)
+    owner = typer.scope.object
+    if owner and not owner.record_types:
+        fix = "take the snapshot as a user to whom record types are assigned"
+        return typer.fail("unknown-record-type", node, f"the snapshot has no record types for {owner.name}", fix)
+    if owner:
+        constants.check_record_types(name, owner, typer.scope)
+    return typer.term(function.call, Type.TEXT, node, [name])
+
+
+def file(typer: Typer, function: Function, node: Node, hint: Type | None) -> Term:
+    path = typer.typed(node.children[0], Type.TEXT, function.name)
+    if typer.scope.source.files is None:
+        return typer.fail(
+            "missing-key", node, "nothing says where the files are", "set `source.files` to a folder or zip"
+        )
+    return typer.term(function.call, Type.FILE, node, [path])
+
+
+def find_object(
+    name: str, place: Place, snapshot: Snapshot, report: Report, child: ObjectInfo | None = None
+) -> ObjectInfo | None:
+    """`child` is the object that refers to it, whose relationship names people write in its place."""
+    found = snapshot.find(name)
+    if found is None:
+        names = snapshot.names()
+        related = child and child.relationship(name)
+        if related and name.lower() not in map(str.lower, related.reference_to):
+            fix = f"name the object, not the relationship: {listing(related.reference_to, 4)}"
+        elif not related and (close := closest(name, names)):
+            fix = f"did you mean `{close}`?"
+        else:
+            fix = how_to_get(name, snapshot.folder)
+        report.error(
+            "unknown-object", place, f"the snapshot in {snapshot.folder} has no `{name}`", fix, blocking=not names
+        )
+    return found
+
+
+def find_spec(name: str, place: Place, scope: Scope) -> Spec | None:
+    spec = scope.project.find(name)
+    if spec is None:
+        scope.report.error(
+            "unknown-spec", place, f"the project has no spec `{name}`", suggestion(name, scope.project.paths)
+        )
+    return spec
+
+
+def refuse_invented_key(key: Term, report: Report) -> None:
+    """`"A-" & [Id]` gives "A-" for a blank Id, and every such row would then be one record."""
+    if key.call in ("text.concat", "text.join"):
+        parts = key.args[key.call == "text.join" :]
+        blankable = [part for part in parts if _may_be_blank(part)]
+        if blankable and (key.call == "text.concat" or len(blankable) < len(parts)):
+            message = "this would make a key even of a blank column"
+            report.error("invented-key", key.place, message, 'join the parts with KEY, as in KEY("A-", [Id])')
+            return
+    if key.call != "row.lookup":
+        for position in key.branches or range(len(key.args)):
+            if key.args[position].type is Type.TEXT:
+                refuse_invented_key(key.args[position], report)
+
+
+def _may_be_blank(term: Term) -> bool:
+    if term.call == "logic.blank_value":
+        return all(map(_may_be_blank, term.args))
+    if term.branches:
+        return any(_may_be_blank(term.args[position]) for position in term.branches)
+    return bool(term.columns())
+
+
+def _reference(
+    typer: Typer,
+    function: Function,
+    node: Node,
+    owner: ObjectInfo | None,
+    key: FieldInfo | None,
+    named: Node,
+    **options: str,
+) -> Term:
+    if owner and key and not (key.id_lookup and key.type in VALUE_TYPES):
+        usable = listing(field.name for field in owner.fields if field.id_lookup)
+        fix = f"use one of {usable}; or export the Ids to a table, and LOOKUP them"
+        typer.fail(
+            "not-a-lookup-key",
+            named,
+            f"Salesforce cannot find a {owner.name} by {key.name}, which is no external Id",
+            fix,
+        )
+        key = None
+    if not (owner and key):
+        typer.infer(node.children[1])
+        return failure(typer.place(node))
+    if function.name == "REF" and not _identifies_one(owner, key):
+        message = f"{owner.name}.{key.name} is not unique, and a row whose key matches several records fails"
+        typer.report.warn("key-not-unique", typer.place(named), message, "prefer a unique external Id")
+    by = f"{owner.name}.{key.name}"
+    rule = typer.scope.reference_keys[by] = rule_for(key, owner, typer.scope.snapshot, identifier=True)
+    outer, typer.symbols = typer.symbols, SYMBOLS.get(key.type, "any")
+    value = typer.typed(node.children[1], VALUE_TYPES[key.type], by)
+    typer.symbols = outer
+    refuse_invented_key(value, typer.report)
+    constants.check_field(value, rule, typer.scope)
+    return typer.term(function.call, Type.REFERENCE, node, [value], by=by, **options)
+
+
+def _identifies_one(owner: ObjectInfo, key: FieldInfo) -> bool:
+    return key.unique or key.auto_number or key.type == "id" or (owner.name, key.name) in _UNIQUE_UNFLAGGED
+
+
+_UNIQUE_UNFLAGGED = (("User", "Username"), ("User", "FederationIdentifier"))

@@ -1,0 +1,136 @@
+"""Reads and judges one constant, by the patterns, limits and wording that the runtime applies to whole columns."""
+
+import re
+from datetime import datetime
+from decimal import ROUND_HALF_UP, Context, Decimal
+
+from mapc.runtime import date_patterns, forms, problems
+from mapc.runtime.model import Field, fold
+from mapc.runtime.problems import Problem
+from mapc.runtime.source.settings import Source
+
+_EXACT = Context(prec=100, rounding=ROUND_HALF_UP)
+
+
+def read_number(text: str, source: Source, place: str, symbols: str) -> Decimal | Problem:
+    allowed = forms.SYMBOLS[symbols]
+    marks = [mark for mark in source.decimal or ".," if re.search(forms.number(mark, allowed), text)]
+    if not marks:
+        return problems.BAD_NUMBER
+    if not source.decimal and re.search(forms.EITHER_MARK, text):
+        return problems.two_readings("decimal", place)
+    digits = re.sub(f"[{forms.GROUPING}{forms.other_mark(marks[0])}]", "", text.strip(forms.affixes(allowed)))
+    size = Decimal(digits.replace(",", "."))
+    if size >= forms.NUMBER_LIMIT:
+        return problems.NUMBER_TOO_LARGE
+    return size.copy_negate() if re.search(forms.NEGATIVE, text) else size
+
+
+def boolean_fault(text: str) -> Problem | None:
+    return None if text.lower() in (*forms.TRUE_WORDS, *forms.FALSE_WORDS) else problems.BAD_BOOLEAN
+
+
+def time_fault(text: str) -> Problem | None:
+    match = re.fullmatch(forms.TIME, text)
+    return (
+        None
+        if match and _clock(match.groupdict()) and not re.search("[1-9]", match["offset"] or "")
+        else problems.BAD_TIME
+    )
+
+
+def moment_fault(text: str, source: Source, place: str, reading: str, pattern: str | None = None) -> Problem | None:
+    """`reading` is date, day or datetime, as in the runtime's `cells.moments`."""
+    shapes = [date_patterns.translate(pattern)] if pattern else forms.MOMENTS
+    match = next(filter(None, (re.search(shape, text) for shape in shapes)), None)
+    if match is None:
+        return problems.BAD_DATE
+    parts = match.groupdict()
+    month, day = forms.MONTHS.get((parts.get("month") or "").lower(), 0), int(parts.get("day") or 0)
+    if "first" in parts:
+        month, day = int(parts["first"]), int(parts["other"])
+        if not source.dates and month != day and max(month, day) <= 12:
+            return problems.two_readings("dates", place)
+        if source.dates == "day-first" or (not source.dates and month > 12):
+            month, day = day, month
+    year, pivot = int(parts["year"]), source.two_digit_years
+    if len(parts["year"]) == 2:
+        if pivot is None:
+            return problems.two_readings("two_digit_years", place)
+        year = pivot + (year - pivot) % 100
+    clock = _clock(parts)
+    try:
+        datetime(year, month, day, *(clock or (24, 0, 0)))
+    except ValueError:
+        return problems.UNREAL_DATE
+    if not forms.YEARS[0] <= year <= forms.YEARS[1]:
+        return problems.out_of_years(*forms.YEARS)
+    if reading == "date" and clock != (0, 0, 0):
+        return problems.TIME_IN_DATE
+    needs_zone = reading == ("day" if parts.get("offset") else "datetime")
+    return problems.two_readings("timezone", place) if needs_zone and not source.timezone else None
+
+
+def number_fault(number: Decimal, field: Field) -> Problem | None:
+    rounded = number if field.scale is None else number.quantize(Decimal(1).scaleb(-field.scale), context=_EXACT)
+    if rounded != number and not field.round:
+        return problems.too_many_decimals(field)
+    if field.digits and rounded.copy_abs() >= 10**field.digits:
+        return problems.too_many_digits(field)
+    if field.bounds and not field.bounds[0] <= rounded <= field.bounds[1]:
+        return problems.out_of_bounds(*field.bounds)
+    return None
+
+
+def text_fault(text: str, field: Field) -> Problem | None:
+    if text in forms.SPREADSHEET_ERRORS:
+        return Problem(
+            problems.SPREADSHEET_ERROR.rule, problems.SPREADSHEET_ERROR.message, "to clear a field, write CLEAR"
+        )
+    if field.type in ("id", "reference"):
+        return _id_fault(text, field)
+    if field.type == "multipicklist":
+        items = filter(None, map(str.strip, text.split(";")))
+        return next(filter(None, (_picklist_fault(item, field) for item in items)), None)
+    if field.type == "picklist" or field.values:
+        return _picklist_fault(text, field)
+    if (field.identifier or field.type == "phone") and re.search(forms.LOST_DIGITS, text):
+        return problems.LOST_DIGITS
+    if field.type in forms.TEXT_FORMS and not re.search(forms.TEXT_FORMS[field.type][0], text):
+        return problems.malformed(field)
+    return _length_fault(text, field)
+
+
+def _length_fault(text: str, field: Field) -> Problem | None:
+    return problems.too_long(field) if 0 < field.length < len(text.encode("utf-16-le")) // 2 else None
+
+
+def _picklist_fault(text: str, field: Field) -> Problem | None:
+    if text in field.values or field.spellings.get(fold(text)):
+        return None
+    if fold(text) in field.spellings:
+        return problems.AMBIGUOUS_LABEL
+    if field.unlisted == "allow":
+        return _length_fault(text, field)
+    return problems.unlisted(field, inactive=fold(text) in map(fold, field.inactive))
+
+
+def _id_fault(text: str, field: Field) -> Problem | None:
+    if not re.search(forms.ID, text):
+        return problems.BAD_ID
+    sums = (sum(char.isupper() << at for at, char in enumerate(text[start : start + 5])) for start in (0, 5, 10))
+    full = text[:15] + "".join(forms.ID_CHECK_LETTERS[total] for total in sums)
+    if not full.startswith(text):
+        return problems.BAD_CHECKSUM
+    if text[:3] in field.foreign_prefixes or (field.prefixes and text[:3] not in field.prefixes):
+        return problems.wrong_object(field)
+    return problems.FOREIGN_RECORD_TYPE if field.ids and full not in field.ids else None
+
+
+def _clock(parts: dict[str, str]) -> tuple[int, int, int] | None:
+    hour, minute, second = (int(parts.get(name) or 0) for name in ("hour", "minute", "second"))
+    half = (parts.get("half") or "").lower()
+    bare = parts.get("hour") and not (parts.get("minute") or half)
+    if bare or minute > 59 or second > 59 or not (1 <= hour <= 12 if half else hour < 24):
+        return None
+    return (hour % 12 + 12 * (half == "p") if half else hour), minute, second

@@ -1,0 +1,60 @@
+"""What the formulas of one spec can refer to, and what they turned out to use."""
+
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+from mapc.check.columns import Columns
+from mapc.check.settings import TableSettings
+from mapc.check.tables import CheckedTable, check_table
+from mapc.diagnostics import Place, Report, Span, suggestion
+from mapc.runtime.model import Field
+from mapc.runtime.source.settings import Source
+from mapc.snapshot.folder import Snapshot
+from mapc.snapshot.model import ObjectInfo
+from mapc.spec.located import Scalar
+from mapc.spec.shapes import Written
+from mapc.spec.workspace import Project
+
+
+class Within(NamedTuple):
+    """A part of a formula."""
+
+    scalar: Scalar
+    start: int
+    end: int
+
+    @property
+    def span(self) -> Span:
+        return self.scalar.within(self.start, self.end)
+
+
+@dataclass
+class Scope:
+    """`object` is None if it is unknown, which has been reported. `lets` and `tables` are by lower-case name.
+
+    A name that maps to None is broken and reported too. `complete` is False if whole sections could not be read.
+    """
+
+    report: Report
+    project: Project
+    snapshot: Snapshot
+    object: ObjectInfo | None
+    source: Source
+    columns: Columns
+    lets: dict[str, tuple[Scalar, Written | None]] = field(default_factory=dict)
+    table_settings: dict[str, TableSettings] = field(default_factory=dict)
+    complete: bool = True
+    tables: dict[str, CheckedTable | None] = field(default_factory=dict)
+    reference_keys: dict[str, Field] = field(default_factory=dict)
+
+    def table(self, name: str, place: Place) -> CheckedTable | None:
+        key = name.lower()
+        if key not in self.table_settings:
+            names = [each.name.text for each in self.table_settings.values()]
+            if self.complete:
+                fix = suggestion(name, names, "" if names else "define it under `tables`")
+                self.report.error("unknown-table", place, f"there is no table `{name}`", fix)
+            return None
+        if key not in self.tables:
+            self.tables[key] = check_table(self.table_settings[key], self.project, self.report)
+        return self.tables[key]

@@ -1,0 +1,132 @@
+"""Lays a spec's settings over its project's, for one environment."""
+
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from mapc.diagnostics import Place
+from mapc.plan.model import Loader
+from mapc.runtime.source.settings import Source
+from mapc.spec.definition import CONVENTIONS, FILE_FORMAT
+from mapc.spec.located import Scalar
+from mapc.spec.shapes import Entries
+from mapc.spec.workspace import Project
+
+
+@dataclass(frozen=True)
+class Environment:
+    """`name` is None for a project that has no `environments`."""
+
+    project: Project
+    name: str | None
+    entries: Entries
+
+    @property
+    def shared(self) -> Entries:
+        assert self.project.settings is not None
+        return self.project.settings
+
+    @property
+    def describe(self) -> Path:
+        folder = self.entries.get("describe") or self.shared.get("describe")
+        return self.project.folder / (self.project.relative(folder) if folder else "describe")
+
+    @property
+    def login_url(self) -> str | None:
+        """An environment never inherits one: a rehearsal would log in to production."""
+        url = self.entries.text("login_url")
+        return url and url.rstrip("/")
+
+
+@dataclass(frozen=True)
+class TableSettings:
+    """`entries` is None if the table could not be read. `inherited` are the settings it starts from."""
+
+    name: Scalar
+    entries: Entries | None
+    inherited: Entries
+
+
+def environments(project: Project) -> list[Environment]:
+    if project.settings is None:
+        return []
+    named = project.settings.get("environments") or []
+    found = [Environment(project, name.text, entries) for name, entries in named if entries is not None]
+    return found if named else [Environment(project, None, project.settings)]
+
+
+def source_entries(spec: Entries, environment: Environment) -> Entries:
+    shared, own = (entries.get("source", Entries(entries.span)) for entries in (environment.shared, spec))
+    merged: Entries = shared.updated(own)
+    return merged
+
+
+def to_source(entries: Entries, project: Project) -> Source:
+    values: dict[str, Any] = {}
+    for name in Source.__dataclass_fields__.keys() & entries.keys():
+        value = entries[name]
+        if name in ("file", "files"):
+            values[name] = project.relative(value)
+        elif isinstance(value, list):
+            values[name] = tuple(item.text.strip() for item in value)
+        else:
+            values[name] = value.text if isinstance(value, Scalar) else value
+    return Source(**values)
+
+
+def table_settings(spec: Entries, environment: Environment) -> dict[str, TableSettings]:
+    """Tables by lower-case name. An environment has the last word, since its tables hold that org's Ids."""
+    shared_source = environment.shared.get("source", Entries(spec.span))
+    # A shared table must read the same for every spec, and a spec's encoding is that of its own file alone.
+    for_shared = _only(shared_source, (*CONVENTIONS, *FILE_FORMAT))
+    for_own = for_shared.updated(_only(spec.get("source", Entries(spec.span)), tuple(CONVENTIONS)))
+    layers = [(environment.shared, for_shared), (spec, for_own)]
+    layers += [(environment.entries, for_shared)] if environment.name else []
+    tables: dict[str, TableSettings] = {}
+    for layer, inherited in layers:
+        for name, entries in layer.get("tables", ()):
+            below = tables.get(name.text.lower())
+            if (
+                below
+                and below.entries is not None
+                and entries is not None
+                and not _changes_kind(below.entries, entries)
+            ):
+                entries = below.entries.updated(entries)
+            tables[name.text.lower()] = TableSettings(
+                name, entries, below.inherited if below and layer is not spec else inherited
+            )
+    return tables
+
+
+def loaders(spec: Entries, environment: Environment) -> dict[str, Loader]:
+    """Empty if the defaults apply."""
+    shared, own = _loaders(environment.shared), _loaders(spec)
+    return {
+        name: Loader((shared[name].options if name in shared else {}) | loader.options, loader.place)
+        for name, loader in (own or shared).items()
+    }
+
+
+def _loaders(entries: Entries) -> dict[str, Loader]:
+    targets = entries.get("targets")
+    if not isinstance(targets, Entries):
+        place: Place = entries.place("targets")
+        return {name: Loader({}, place) for name in targets or ()}
+    return {
+        name: Loader(
+            {key: value.text if isinstance(value, Scalar) else value for key, value in options.items()},
+            targets.keys_at[name],
+        )
+        for name, options in targets.items()
+    }
+
+
+def _only(entries: Entries, names: tuple[str, ...]) -> Entries:
+    kept = Entries(entries.span)
+    kept.update({name: entries[name] for name in names if name in entries})
+    return kept
+
+
+def _changes_kind(below: Entries, above: Entries) -> bool:
+    return ("values" in below and "file" in above) or ("file" in below and "values" in above)

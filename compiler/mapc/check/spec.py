@@ -1,0 +1,254 @@
+"""Checks one spec in one environment, and assembles its plan."""
+
+from dataclasses import replace
+from pathlib import Path
+
+from mapc.check import keys, org_rules, settings
+from mapc.check.columns import Columns, declared, from_header, named_in, written_in
+from mapc.check.examples import check_examples
+from mapc.check.field_names import check_writable, unknown_field
+from mapc.check.field_rules import dependency
+from mapc.check.fields import Mapped, check_field
+from mapc.check.inference import Inference, source_text
+from mapc.check.references import find_object, find_spec
+from mapc.check.scope import Scope
+from mapc.check.settings import Environment
+from mapc.diagnostics import Place, Report
+from mapc.formula.printer import KEYWORDS
+from mapc.formula.tree import Node
+from mapc.plan.model import Plan, PlannedField
+from mapc.plan.terms import Formula
+from mapc.runtime.model import SUSPECT_ROWS, Mapping, Output, Requirement, Table
+from mapc.runtime.source.settings import Source
+from mapc.snapshot.folder import Snapshot
+from mapc.snapshot.model import ObjectInfo
+from mapc.spec.located import Scalar
+from mapc.spec.shapes import Entries, Written
+from mapc.spec.workspace import Spec
+
+
+def check_spec(
+    spec: Spec,
+    environment: Environment,
+    snapshot: Snapshot,
+    report: Report,
+    source_file: Path | None = None,
+    running: bool = False,
+) -> Plan | None:
+    """None if the spec is too broken to have a plan. A plan is fit to emit only if no error was reported.
+
+    `source_file` replaces the spec's own. When `running`, a column that the file lacks stops the run.
+    """
+    entries = spec.entries
+    if entries is None:
+        return None
+    scope = _scope(spec, entries, environment, snapshot, report, source_file, running)
+    inference = Inference(scope)
+    owner = scope.object
+    usable = (
+        owner
+        and "operation" in entries
+        and org_rules.check_object(owner, entries["operation"], entries.place("operation"), report)
+    )
+    key = keys.key_fields(entries, owner, report) if owner and usable else None
+    outputs, fields = _fields(entries, key, inference, owner if usable else None)
+    where = inference.condition(entries["where"], "`where`") if "where" in entries else None
+    conditions = {
+        name.text: inference.condition(each, "`require`") for name, each in entries.get("require", ()) if each
+    }
+    policy, latest = keys.duplicates(entries, key, inference)
+    ignored = [scope.columns.resolve(name.text, name) for name in entries.get("ignore", ())]
+    after = {found.name: name for name in entries.get("after", ()) if (found := find_spec(name.text, name, scope))}
+    _check_unused_definitions(entries, inference)
+    if not (owner and usable):
+        return None
+    existing = keys.existing(entries, inference)
+    spelled = [(info.name if (info := owner.field(name.text)) else name.text) for name, _ in entries.get("fields", ())]
+    examples = check_examples(entries, scope.columns, spelled, report) if "fields" in entries else ()
+    filters = [formula.term for formula in (where, latest) if formula]
+    terms = [*(output.value.term for output in outputs), *(formula.term for formula in conditions.values()), *filters]
+    parts = [part for term in terms for part in term.walk()]
+    mapping = Mapping(
+        spec.name,
+        owner.name,
+        entries["operation"],
+        key=tuple(key or ()),
+        source=replace(scope.source, columns=None if scope.source.header else scope.source.columns),
+        tables=_tables(scope, {*(part.option("table") for part in parts if part.call == "row.lookup"), existing}),
+        record_types=_record_types(owner) if any(part.call == "row.record_type" for part in parts) else {},
+        reference_keys={by: scope.reference_keys[by] for output in outputs for by in output.references},
+        where=where,
+        outputs=tuple(outputs),
+        requirements=tuple(Requirement(message, each, each.term.columns()) for message, each in conditions.items()),
+        org_rules=org_rules.row_rules(owner, outputs, {name: field.place for name, field in fields.items()}, report),
+        duplicates=policy,
+        latest=latest,
+        existing=existing,
+        filter_reads=tuple(dict.fromkeys(column for term in filters for column in term.columns())),
+        trusted=tuple(name.text for name in entries.get("allow_warnings", ()) if name.text in SUSPECT_ROWS),
+    )
+    return Plan(
+        mapping,
+        spec.path,
+        spec.project.folder,
+        entries.place("object"),
+        environment.name,
+        environment.login_url,
+        owner,
+        fields,
+        tuple(scope.columns.names.values()),
+        (*filter(None, ignored), *sorted(scope.columns.meant)),
+        after,
+        {
+            table.name: table.query
+            for table in scope.tables.values()
+            if table and table.query and table.name in mapping.tables
+        },
+        settings.loaders(entries, environment),
+        examples,
+        {name.text: source_text(written) for name, written in scope.lets.values() if written},
+    )
+
+
+def _scope(
+    spec: Spec,
+    entries: Entries,
+    environment: Environment,
+    snapshot: Snapshot,
+    report: Report,
+    source_file: Path | None,
+    running: bool,
+) -> Scope:
+    given = settings.source_entries(entries, environment)
+    source = settings.to_source(given, spec.project)
+    names = declared(given, report)
+    path = source_file or (spec.project.folder / source.file if source.file else None)
+    broken = entries.broken("source") or any(map(given.broken, given.keys_at))
+    if names is None and not broken:
+        if path and source.header:
+            names = (
+                list(from_header(path, source, named_in(written_in(entries)), given.place("file"), report) or ())
+                or None
+            )
+        elif next(named_in(written_in(entries)), None):
+            fix = "list them in `source.columns`" + (
+                ", or name the file in `source.file`" if source.header else ", in order"
+            )
+            report.error("missing-key", entries.place("source"), "nothing says which columns the source has", fix)
+    lets: dict[str, tuple[Scalar, Written | None]] = {}
+    for name, written in entries.get("let", ()):
+        if not name.text.isidentifier() or name.text.upper() in KEYWORDS:
+            report.error(
+                "bad-name", name, f"a formula cannot use `{name.text}` as a name", "use letters, digits and _ only"
+            )
+        elif lets.setdefault(name.text.lower(), (name, written))[0] is not name:
+            report.error("duplicate-key", name, "this name differs from another only in letter case", "rename one")
+    sections = [(entries, "let"), (entries, "tables"), (environment.shared, "tables"), (environment.entries, "tables")]
+    return Scope(
+        report,
+        spec.project,
+        snapshot,
+        find_object(entries["object"].text, entries["object"], snapshot, report) if "object" in entries else None,
+        source,
+        Columns(names, "the source", report, blocking=running and "columns" not in given),
+        lets,
+        settings.table_settings(entries, environment),
+        complete=not any(section.broken(name) for section, name in sections),
+    )
+
+
+def _fields(
+    entries: Entries, key: dict[str, Place] | None, inference: Inference, owner: ObjectInfo | None
+) -> tuple[list[Output[Formula]], dict[str, PlannedField]]:
+    report = inference.report
+    outputs, fields = [], {}
+    named: dict[str, Scalar] = {}
+    meant: set[str] = set()
+    for name, value in entries.get("fields", ()):
+        options = value if isinstance(value, Entries) else Entries(name.span)
+        written = options.get("value") if isinstance(value, Entries) else value
+        info = owner and owner.field(name.text)
+        if owner and not info:
+            guess = unknown_field(name.text, owner, name, report)
+            meant.update([guess.name] if guess else [])
+        elif info and named.setdefault(info.name, name) is not name:
+            message = f"{info.name} is already mapped on line {named[info.name].span.line}"
+            report.error("repeated-field", name, message, "remove one; to combine columns, use JOIN or BLANKVALUE")
+        elif owner and info and written:
+            # With a wrong key, any field could be the one that was meant.
+            is_key = info.name in key if key is not None else info.type == "id"
+            if check_writable(info, owner, entries["operation"], is_key, name, report):
+                output, fields[info.name] = check_field(
+                    Mapped(name, info, written, options, is_key), entries, inference
+                )
+                outputs.append(output)
+                continue
+            meant.update(field.name for field in owner.fields if field.compound == info.name)
+        if written:
+            inference.formula(written)
+    if owner and "fields" in entries:
+        _check_coverage(entries, key or {}, {*named, *meant}, owner, report)
+    return [_with_dependency(output, fields, entries["operation"]) for output in outputs], fields
+
+
+def _check_coverage(
+    entries: Entries, key: dict[str, Place], mapped: set[str], owner: ObjectInfo, report: Report
+) -> None:
+    if not entries["fields"]:
+        report.error(
+            "missing-key", entries.place("fields"), "`fields` is empty", "map a field, as in `LastName: Surname`"
+        )
+        return
+    for name, place in key.items():
+        info = owner.field(name)
+        if name not in mapped:
+            report.error("bad-key", place, f"the key {name} is not among the `fields`", f"add `{name}:` and its column")
+        elif info and entries["operation"] == "upsert":
+            keys.warn_if_not_unique(info, place, report)
+    org_rules.check_missing(owner, entries["operation"], {*mapped, *key}, entries.place("fields"), report)
+
+
+def _with_dependency(output: Output[Formula], fields: dict[str, PlannedField], operation: str) -> Output[Formula]:
+    info = fields[output.name].info
+    chain = [info.name]
+    while chain[-1] in fields and (controller := fields[chain[-1]].info.controller) and chain.count(chain[-1]) == 1:
+        chain.append(controller)
+    # The org's value of an unmapped controller is unknown, and no real describe has controllers in a loop.
+    if info.controller not in fields or len(set(chain)) < len(chain):
+        return output
+    controlling = fields[info.controller].info
+    return replace(
+        output, dependency=dependency(info, controlling, operation == "insert" and not controlling.defaulted)
+    )
+
+
+def _check_unused_definitions(entries: Entries, inference: Inference) -> None:
+    """A mistake in a name or table that nothing uses yet is still a mistake."""
+    for name, written in inference.scope.lets.values():
+        if written and not inference.has_typed(name.text):
+            inference.formula(Written(name, Node("name", name.text, 0, len(name.text))))
+    for name, _ in entries.get("tables", ()):
+        inference.scope.table(name.text, name)
+
+
+def _tables(scope: Scope, used: set[str | None]) -> dict[str, Table[Formula]]:
+    tables = {}
+    for checked in filter(None, scope.tables.values()):
+        table = checked.table
+        if checked.where:
+            own = Scope(scope.report, scope.project, scope.snapshot, None, table.source, checked.columns)
+            table = replace(table, where=Inference(own).condition(checked.where, "`where`"))
+        if checked.name in used:
+            reads = (*checked.used, *(table.where.term.columns() if table.where else ())) if table.source.file else ()
+            source: Source = replace(table.source, columns=None if table.source.header else table.source.columns)
+            tables[checked.name] = replace(table, source=source, reads=tuple(dict.fromkeys(reads)))
+    return dict(sorted(tables.items()))
+
+
+def _record_types(owner: ObjectInfo) -> dict[str, tuple[str, ...]]:
+    """Each developer name with the Ids that the user may load under it."""
+    names = sorted({each.developer_name for each in owner.record_types if each.developer_name})
+    return {
+        name: tuple(each.id for each in owner.record_types if each.developer_name == name and each.available)
+        for name in names
+    }

@@ -1,0 +1,145 @@
+"""Checks the definition of a lookup table, and remembers which of its columns are used."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+from typing import Any
+from unicodedata import normalize
+
+from mapc.check.columns import Columns, declared, from_header, named_in
+from mapc.check.settings import TableSettings, to_source
+from mapc.diagnostics import Place, Report
+from mapc.plan.model import Query
+from mapc.plan.terms import Formula
+from mapc.runtime.model import INLINE_VALUE, Table, fold
+from mapc.runtime.source.settings import Source
+from mapc.spec.located import Scalar
+from mapc.spec.shapes import Entries, Written
+from mapc.spec.workspace import Project
+
+# An org writes its exports in one way, whatever the source system does.
+_FROM_THE_ORG = Source(decimal=".", blanks=())
+
+
+@dataclass
+class CheckedTable:
+    """`cells` are an inline table's key parts and value; `value` is the column that LOOKUP gives by default."""
+
+    name: str
+    table: Table[Formula]
+    columns: Columns
+    key_parts: int
+    value: str | None
+    path: Path | None = None
+    query: Query | None = None
+    where: Written | None = None
+    cells: list[tuple[tuple[str, ...], Scalar]] = field(default_factory=list)
+    place: Place | None = None
+    used: dict[str, None] = field(default_factory=dict)
+
+    def comparable(self, key: str) -> str:
+        return fold(key.strip()) if self.table.ignore_case else normalize("NFC", key.strip())
+
+
+def check_table(settings: TableSettings, project: Project, report: Report) -> CheckedTable | None:
+    entries, name = settings.entries, settings.name
+    if entries is None or any(map(entries.broken, entries.keys_at)):
+        return None
+    if not name.text.isidentifier():
+        report.error("bad-name", name, f"a formula cannot spell `{name.text}`", "use letters, digits and _ only")
+        return None
+    if ("values" in entries) == ("file" in entries):
+        report.error("bad-table", name, "a table has either `values` or a `file`", "give it exactly one of the two")
+        return None
+    return (
+        _inline(name, entries, settings.inherited, project, report)
+        if "values" in entries
+        else _from_file(settings, entries, project, report)
+    )
+
+
+def _inline(
+    name: Scalar, entries: Entries, inherited: Entries, project: Project, report: Report
+) -> CheckedTable | None:
+    for key in ("key", "value", "where", "query", "columns", "sheet", "header"):
+        if key in entries:
+            report.error("bad-table", entries.keys_at[key], f"`{key}` is for a table with a `file`", "remove it")
+    leaves = list(_leaves(entries["values"], ()))
+    if any(value is None for _, value in leaves):
+        return None
+    source = to_source(inherited.updated(entries), project)
+    # Formulas write 1.250 with a point, so beside them it has two readings even if the source uses commas.
+    decimal = source.decimal if "decimal" in entries or source.decimal == "." else None
+    source = Source(
+        dates=source.dates, two_digit_years=source.two_digit_years, timezone=source.timezone, decimal=decimal
+    )
+    table: Table[Formula] = Table(
+        source, ignore_case=entries.get("ignore_case", False), first_wins=entries.get("duplicates") == "first"
+    )
+    parts = len(leaves[0][0]) if leaves else 1
+    checked = CheckedTable(name.text, table, Columns([], f"the inline table {name.text}", report), parts, INLINE_VALUE)
+    seen: dict[tuple[str, ...], Scalar] = {}
+    for keys, value in leaves:
+        compared = tuple(checked.comparable(key.text) for key in keys)
+        if len(keys) != parts:
+            report.error(
+                "bad-table", keys[-1], f"this key has {len(keys)} parts, but the first has {parts}", "nest all alike"
+            )
+        elif not all(compared):
+            report.error("bad-table", keys[-1], "a blank key always gives blank", "use BLANKVALUE around the LOOKUP")
+        elif compared not in seen:
+            seen[compared] = value
+            checked.cells.append((tuple(key.text.strip() for key in keys), value))
+        elif seen[compared].text != value.text and not table.first_wins:
+            message = f"this key matches the one on line {seen[compared].span.line}, which has another value"
+            report.error("duplicate-key", keys[-1], message, "remove one of the two")
+    checked.table = replace(table, entries=tuple((*keys, value.text.strip()) for keys, value in checked.cells))
+    return checked
+
+
+def _leaves(pairs: list[tuple[Scalar, Any]], above: tuple[Scalar, ...]) -> Iterator[tuple[tuple[Scalar, ...], Scalar]]:
+    for key, value in pairs:
+        if isinstance(value, list):
+            yield from _leaves(value, (*above, key))
+        else:
+            yield (*above, key), value
+
+
+def _from_file(settings: TableSettings, entries: Entries, project: Project, report: Report) -> CheckedTable | None:
+    name = settings.name
+    if not entries.get("key"):
+        report.error("missing-key", name, "`key` is missing", "add it: the column, or columns, that LOOKUP matches")
+        return None
+    soql = entries.text("query")
+    source = to_source(entries if soql else settings.inherited.updated(entries), project)
+    if soql:
+        source = replace(
+            source, decimal=source.decimal or _FROM_THE_ORG.decimal, blanks=source.blanks or _FROM_THE_ORG.blanks
+        )
+    assert source.file
+    path = project.folder / source.file
+    named = [*entries["key"], *filter(None, [entries.get("value")])]
+    names = declared(entries, report)
+    at_hand = not soql and path.is_file()
+    if names is None and at_hand:
+        wanted = [*(each.text for each in named), *named_in(filter(None, [entries.get("where")]))]
+        names = list(from_header(path, source, wanted, entries["file"], report) or ()) or None
+    columns = Columns(names, f"the table {name.text}", report)
+    resolved = [columns.resolve(each.text, each) or each.text for each in named]
+    key = tuple(resolved[: len(entries["key"])])
+    return CheckedTable(
+        name.text,
+        Table(
+            source,
+            key=key,
+            ignore_case=entries.get("ignore_case", False),
+            first_wins=entries.get("duplicates") == "first",
+        ),
+        columns,
+        len(key),
+        resolved[-1] if "value" in entries else None,
+        path if at_hand else None,
+        Query(soql, source.file) if soql else None,
+        entries.get("where"),
+        place=entries["file"],
+    )

@@ -1,0 +1,72 @@
+"""Warns of source columns that no spec reading the file uses or ignores: data that would be left behind unnoticed."""
+
+from collections import defaultdict
+from functools import cached_property
+
+from mapc.check import settings
+from mapc.check.columns import named_in, written_in
+from mapc.check.settings import Environment
+from mapc.diagnostics import Report, listing
+from mapc.plan.model import Plan
+from mapc.runtime.source.names import column_key
+from mapc.spec.shapes import Entries
+
+_MOST_LISTED = 40
+
+
+class UnusedColumns:
+    """For one project. Its other specs are read only once some column looks unused."""
+
+    def __init__(self, environment: Environment) -> None:
+        self._environment = environment
+        self._warned: set[tuple[str, str]] = set()
+
+    def check(self, plan: Plan, entries: Entries, report: Report) -> None:
+        unused = self._unaccounted(plan, entries)
+        if unused:
+            given = settings.source_entries(entries, self._environment)
+            listed = (each for each in given.get("columns", ()) if column_key(each.text) == column_key(unused[0]))
+            message = f"no spec uses the column{'s' * (len(unused) > 1)} {listing(unused, _MOST_LISTED)}"
+            report.warn(
+                "unused-column",
+                next(listed, given.place("file")),
+                message,
+                "map what is needed, and list the rest in `ignore`",
+            )
+
+    def _unaccounted(self, plan: Plan, entries: Entries) -> list[str]:
+        # A formula that could not be read may be the one that uses the column.
+        if not plan.unused or self._environment.project.spec(plan.path).report.failed:
+            return []
+        own = _accounted_for(entries)
+        unused = [column for column in plan.unused if column_key(column) not in own]
+        file = self._file(entries)
+        if not (unused and file):
+            return unused
+        unused = [
+            column
+            for column in unused
+            if column_key(column) not in self._by_file[file] and (file, column) not in self._warned
+        ]
+        self._warned.update((file, column) for column in unused)
+        return unused
+
+    @cached_property
+    def _by_file(self) -> dict[str | None, set[str]]:
+        project = self._environment.project
+        accounted: dict[str | None, set[str]] = defaultdict(set)
+        for path in project.paths.values():
+            if (entries := project.spec(path).entries) is not None:
+                accounted[self._file(entries)] |= _accounted_for(entries)
+        return accounted
+
+    def _file(self, entries: Entries) -> str | None:
+        source = settings.to_source(settings.source_entries(entries, self._environment), self._environment.project)
+        return source.file and f"{source.file}\n{source.sheet}"
+
+
+def _accounted_for(entries: Entries) -> set[str]:
+    return {
+        *map(column_key, named_in(written_in(entries))),
+        *(column_key(name.text) for name in entries.get("ignore", ())),
+    }

@@ -1,0 +1,92 @@
+"""A spec, checked against one environment's snapshot."""
+
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+from mapc.diagnostics import Place
+from mapc.plan.terms import Formula
+from mapc.runtime.model import Mapping, Output
+from mapc.snapshot.model import FieldInfo, ObjectInfo
+
+
+@dataclass(frozen=True)
+class PlannedField:
+    """What documents and loaders need to know of a field besides its Output. `parents` are spec names."""
+
+    info: FieldInfo
+    place: Place = field(compare=False)
+    note: str = ""
+    clears: bool = False
+    parents: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True)
+class Example:
+    """One of a spec's `tests`. It has `expect`, or `rejected`, or is `filtered`."""
+
+    name: str
+    place: Place = field(compare=False)
+    given: dict[str, str]
+    expect: dict[str, str]
+    rejected: str | None = None
+    filtered: bool = False
+
+
+@dataclass(frozen=True)
+class Loader:
+    """A target with its options. `place` is where the user asked for it, or None if it came by default."""
+
+    options: dict[str, Any]
+    place: Place | None = field(compare=False)
+
+
+@dataclass(frozen=True)
+class Query:
+    """A table that is exported from the org. `file` is relative to the project."""
+
+    soql: str
+    file: str
+
+
+@dataclass(frozen=True)
+class Plan:
+    """`mapping` is what runs. `place` is the spec's `object`; `columns` are all of the source's.
+
+    `lets` has each name's formula as text; the terms that use a name hold its meaning.
+    """
+
+    mapping: Mapping[Formula]
+    path: Path = field(compare=False)
+    project: Path = field(compare=False)
+    place: Place = field(compare=False)
+    environment: str | None
+    login_url: str | None
+    object: ObjectInfo
+    fields: dict[str, PlannedField]
+    columns: tuple[str, ...]
+    ignored: tuple[str, ...]
+    after: dict[str, Place] = field(compare=False)
+    queries: dict[str, Query]
+    loaders: dict[str, Loader]
+    examples: tuple[Example, ...]
+    lets: dict[str, str] = field(compare=False)
+
+    @property
+    def name(self) -> str:
+        return self.mapping.name
+
+    @property
+    def unused(self) -> tuple[str, ...]:
+        """Columns that this spec neither reads nor ignores."""
+        accounted = {*self.mapping.reads, *self.ignored}
+        return tuple(column for column in self.columns if column not in accounted)
+
+    def operation(self, load: str) -> str:
+        """A second pass finds its rows by key, whatever made them."""
+        return "upsert" if load == "link" and self.mapping.operation == "insert" else self.mapping.operation
+
+    def cleared(self, load: str) -> list[Output[Formula]]:
+        """The fields for which a load may hold CLEARED. A cleared checkbox is simply false."""
+        outputs = self.mapping.loads[load]
+        return [each for each in outputs if self.fields[each.name].clears and each.field.type != "boolean"]

@@ -1,0 +1,74 @@
+"""A typed formula: a tree of calls to the runtime, with every reading of a cell made explicit."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+
+from mapc.diagnostics import Place
+from mapc.formula.types import Type
+
+COLUMN, LET, CLEAR, BLANK = "column", "row.let", "row.clear", "row.blank"
+REFERENCES = ("row.ref", "row.parent")
+
+
+@dataclass(slots=True, unsafe_hash=True)
+class Term:
+    """Never changed once made. Equal terms mean the same, wherever they stand.
+
+    `options` are the call's constant arguments. A LET has its body as its only argument.
+    """
+
+    call: str
+    type: Type
+    args: tuple["Term", ...]
+    options: tuple[tuple[str, str | int | bool], ...]
+    place: Place = field(compare=False, repr=False)
+    size: int = field(init=False, compare=False, repr=False)
+    depth: int = field(init=False, compare=False, repr=False)
+
+    def __post_init__(self) -> None:
+        self.size = self.depth = 1
+        for arg in self.args:
+            self.size += arg.size
+            self.depth = max(self.depth, arg.depth + 1)
+
+    def option(self, name: str) -> str:
+        return next(str(value) for key, value in self.options if key == name)
+
+    @property
+    def branches(self) -> range | tuple[int, ...]:
+        """The positions of the arguments that may become this term's value unchanged."""
+        match self.call:
+            case "logic.if_":
+                return (1, 2)
+            case "logic.case":
+                return (*range(2, len(self.args), 2), len(self.args) - 1)
+            case "logic.blank_value" | "logic.if_error" | "row.let":
+                return range(len(self.args))
+        return ()
+
+    def results(self) -> Iterator["Term"]:
+        """The terms at the ends of all branches."""
+        if branches := self.branches:
+            for position in branches:
+                yield from self.args[position].results()
+        else:
+            yield self
+
+    def walk(self) -> list["Term"]:
+        """This term and all within it, from left to right."""
+        found, waiting = [], [self]
+        while waiting:
+            found.append(waiting.pop())
+            waiting += found[-1].args[::-1]
+        return found
+
+    def columns(self) -> tuple[str, ...]:
+        return tuple(dict.fromkeys(term.option("name") for term in self.walk() if term.call == COLUMN))
+
+
+@dataclass(frozen=True)
+class Formula:
+    """`text` is for people: the spec's formula on one line, or a bare column name."""
+
+    term: Term
+    text: str = field(compare=False)
