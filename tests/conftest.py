@@ -1,9 +1,17 @@
 import os
 
+import pytest
 from hypothesis import HealthCheck, settings
+
+from support.project import Project
 
 settings.register_profile(
     "quick", derandomize=True, database=None, deadline=None, max_examples=60, suppress_health_check=list(HealthCheck)
 )
 settings.register_profile("deep", settings.get_profile("quick"), derandomize=False, max_examples=3000)
 settings.load_profile(os.environ.get("HYPOTHESIS_PROFILE", "quick"))
+
+
+@pytest.fixture
+def project(tmp_path):
+    return Project(tmp_path)

@@ -1,0 +1,5 @@
+"""Lets `python -m mapc` stand for `mapc`."""
+
+from mapc.cli import main
+
+main()

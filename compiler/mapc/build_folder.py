@@ -1,0 +1,60 @@
+"""Compares a build with its folder, and writes it there whole or not at all."""
+
+import shutil
+import tempfile
+from collections.abc import Callable
+from dataclasses import dataclass
+from pathlib import Path
+
+from mapc.emit import tree
+from mapc.pipeline import Compiled
+from mapc.runtime import written
+
+
+@dataclass(frozen=True)
+class Changes:
+    """What `folder` needs for it to hold `files`."""
+
+    folder: Path
+    files: dict[str, bytes]
+    missing: list[str]
+    changed: list[str]
+    leftover: list[str]
+
+
+def compare(compiled: Compiled, folder: Path) -> Changes:
+    files = compiled.files(folder) | tree.runtime_files()
+    earlier = written.listed(folder)
+    owned = _owns(compiled)
+    others = [name for name in earlier if not owned(name)]
+    files[written.MANIFEST] = written.manifest(dict.fromkeys([*files, *others], ""))
+    missing = [name for name in files if not (folder / name).is_file()]
+    absent = set(missing)
+    changed = [name for name in files if name not in absent and (folder / name).read_bytes() != files[name]]
+    leftover = [name for name in earlier if owned(name) and name not in files and (folder / name).exists()]
+    return Changes(folder, files, sorted(missing), sorted(changed), sorted(leftover))
+
+
+def apply(changes: Changes) -> None:
+    """Everything is written aside first, so a full disk leaves the old build as it was."""
+    folder, names = changes.folder, [*changes.missing, *changes.changed]
+    is_new = not folder.exists()
+    folder.mkdir(parents=True, exist_ok=True)
+    stage = Path(tempfile.mkdtemp(prefix=".mapc-staging-", dir=folder))
+    try:
+        for parent in {(stage / name).parent for name in names}:
+            parent.mkdir(parents=True, exist_ok=True)
+        for name in names:
+            (stage / name).write_bytes(changes.files[name])
+        written.remove(folder, changes.leftover)
+        written.move(stage, folder)
+    finally:
+        shutil.rmtree(stage)
+        if is_new and not any(folder.iterdir()):
+            folder.rmdir()
+
+
+def _owns(compiled: Compiled) -> Callable[[str], bool]:
+    """A build of some of a project's specs leaves the files of the others alone."""
+    folders = {*compiled.plans, "runtime"}
+    return lambda name: compiled.whole or name.partition("/")[0] in folders

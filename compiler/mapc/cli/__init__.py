@@ -1,0 +1,36 @@
+"""The `mapc` command. Each subcommand is the `command` of a module here."""
+
+import sys
+from importlib import import_module
+from importlib.util import find_spec
+
+import typer
+
+from mapc.runtime.console import plain_failures
+
+COMMANDS = (
+    *("init", "import", "check", "build", "test", "run", "results", "verify"),
+    *("diff", "doc", "fields", "lint", "snapshot", "explain", "schema"),
+)
+
+
+def main(arguments: list[str] | None = None) -> None:
+    arguments = sys.argv[1:] if arguments is None else arguments
+    app = typer.Typer(add_completion=False, no_args_is_help=True, rich_markup_mode=None, pretty_exceptions_enable=False)
+    app.callback(invoke_without_command=True)(_root)
+    # Only the command that is asked for is imported, which keeps start-up short.
+    for name in arguments[:1] if set(arguments[:1]) & set(COMMANDS) else COMMANDS:
+        module = f"{__name__}.{name}_command"
+        if find_spec(module):
+            app.command(name)(import_module(module).command)
+    with plain_failures():
+        app(arguments, prog_name="mapc")
+
+
+def _root(version: bool = typer.Option(False, "--version", help="Show the version.")) -> None:
+    """Type-check data mappings against a Salesforce snapshot, and compile them for each loader."""
+    if version:
+        from importlib import metadata
+
+        print("mapc", metadata.version("mapc"))
+        raise typer.Exit

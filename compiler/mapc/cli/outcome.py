@@ -1,0 +1,32 @@
+"""Reports what checking found, and ends the command if it may not go on."""
+
+import sys
+from collections import Counter
+
+import typer
+
+from mapc.cli import formats
+from mapc.cli.options import Format
+from mapc.diagnostics import Report
+from mapc.runtime.console import COULD_NOT_RUN, PROBLEMS_FOUND, counted
+
+
+def passes(report: Report, strict: bool) -> bool:
+    return not (report.failed or (strict and report.diagnostics))
+
+
+def conclude(report: Report, form: Format = Format.TEXT, strict: bool = False) -> None:
+    """Print the diagnostics. Returns only if the command may go on."""
+    diagnostics = report.diagnostics
+    formats.show(diagnostics, form)
+    if diagnostics and form is Format.TEXT:
+        counts = sorted(Counter(each.severity for each in diagnostics).items())
+        tally = " and ".join(counted(count, severity) for severity, count in counts)
+        print(f"{tally}; `mapc explain {diagnostics[0].rule}` says more", file=sys.stderr)
+    if not passes(report, strict):
+        raise typer.Exit(COULD_NOT_RUN if any(each.blocking for each in diagnostics) else PROBLEMS_FOUND)
+
+
+def say(message: str, form: Format) -> None:
+    """A line for people, kept out of output that a program reads."""
+    print(message, file=sys.stdout if form is Format.TEXT else sys.stderr)

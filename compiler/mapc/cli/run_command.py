@@ -1,0 +1,47 @@
+"""`mapc run`."""
+
+import sys
+from contextlib import redirect_stdout
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from mapc.cli.options import OUT, SPECS, Describe, Env, Format, FormatOption, PathArgument, Strict, Today
+from mapc.cli.outcome import conclude, passes
+from mapc.emit.targets import definition
+from mapc.pipeline import Request, compile_selection
+from mapc.runtime import out_folder
+from mapc.runtime.stop import Stop
+from mapc.spec.workspace import select
+
+
+def command(
+    path: PathArgument = SPECS,
+    source: Annotated[Path | None, typer.Option(metavar="FILE", help="Read this file in place of the spec's.")] = None,
+    out: Annotated[Path, typer.Option(metavar="DIR", help="Where results go.")] = OUT,
+    target: Annotated[
+        list[str] | None,
+        typer.Option(metavar="T", help="The loader; may be repeated. The default is the spec's first."),
+    ] = None,
+    env: Env = None,
+    today: Today = None,
+    describe: Describe = None,
+    strict: Strict = False,
+    form: FormatOption = Format.TEXT,
+) -> None:
+    """Transform source files into load files, rejects and a summary."""
+    specs = select(path, definition())
+    if source and len(specs) > 1:
+        raise Stop("no-source", f"`--source` replaces the file of one spec, but {path} holds several; name the spec")
+    compiled = compile_selection(specs, Request(path, describe, source, running=True))
+    if not passes(compiled.report, strict) and out.is_dir():
+        out_folder.clear_all(out, [spec.name for spec in specs], source)
+    conclude(compiled.report, form, strict)
+
+    from mapc.runtime.run import Options
+    from mapc.runtime.script import run_and_tell
+
+    options = Options(out, source, tuple(target or ()), env, today.date() if today else None)
+    with redirect_stdout(sys.stdout if form is Format.TEXT else sys.stderr):
+        raise typer.Exit(run_and_tell(compiled.in_memory(), compiled.selected, options))

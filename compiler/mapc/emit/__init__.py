@@ -1,0 +1,1 @@
+"""Turns plans into files, in memory. Nothing here sees a spec or touches the disk."""

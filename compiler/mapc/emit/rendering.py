@@ -1,0 +1,33 @@
+"""Renders the templates. They loop and print; decisions and escaping are made in Python."""
+
+import json
+from functools import cache
+from typing import Any
+
+from jinja2 import Environment, PackageLoader, StrictUndefined
+
+from mapc.emit import escaping
+from mapc.runtime.console import one_line
+
+
+def render(template: str, **values: Any) -> str:
+    return _environment().get_template(template + ".j2").render(values)
+
+
+def as_json(document: Any) -> str:
+    return json.dumps(document, indent=2, ensure_ascii=False) + "\n"
+
+
+@cache
+def _environment() -> Environment:
+    environment = Environment(
+        loader=PackageLoader("mapc.emit"),
+        undefined=StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+        keep_trailing_newline=True,
+        auto_reload=False,
+    )
+    filters = (one_line, escaping.python, escaping.markdown, escaping.code, escaping.cell_code, escaping.spring)
+    environment.filters |= {each.__name__: each for each in filters}
+    return environment

@@ -1,0 +1,135 @@
+"""Writes `transform.py`: a plan's mapping as Python, with each formula as a function of a batch of rows."""
+
+from collections.abc import Sequence
+from dataclasses import MISSING, dataclass, fields, is_dataclass, replace
+from functools import cache
+from typing import Any
+
+from mapc.emit.escaping import python
+from mapc.emit.rendering import render
+from mapc.plan.model import Plan
+from mapc.plan.terms import COLUMN, LET, Formula, Term
+from mapc.runtime.console import one_line
+from mapc.runtime.model import Mapping
+
+_WIDTH = 120
+_INDENT = "    "
+# Written one to a line however short, so that adding one changes one line.
+_LISTS = frozenset(
+    ("outputs", "requirements", "entries", "tables", "lets", "targets", "reference_keys", "record_types")
+)
+_NO_DEFAULT = object()
+
+
+@dataclass(frozen=True)
+class _Code:
+    comment: str
+    source: str
+
+
+def transform(plans: Sequence[Plan], project: str) -> str:
+    """`plans` are one spec's, for each environment. `project` is the path to its project from the build folder."""
+    names = [plan.environment for plan in plans if plan.environment]
+    mappings = [_as_code(plan, project) for plan in plans]
+    body = _Printer(names).write(mappings, _INDENT)
+    return render("transform.py", spec=plans[0].path.name, environments=names, mapping=body)
+
+
+def _as_code(plan: Plan, project: str) -> Mapping[Any]:
+    lets: dict[str, _Code] = {}
+    named: dict[Term, str] = {}
+
+    def call(term: Term) -> str:
+        if term.call == COLUMN:
+            return f"row[{python(term.option('name'))}]"
+        if term.call == LET:
+            return f"row.let({python(let(term))})"
+        if not term.args:
+            return f"{term.call}({', '.join(_literal(value) for _, value in term.options)})"
+        options = (f"{name}={_literal(value)}" for name, value in term.options)
+        return f"{term.call}({', '.join([*map(call, term.args), *options])})"
+
+    def let(term: Term) -> str:
+        # One name may be read as several types, and each reading is computed once.
+        if term not in named:
+            name, source = term.option("name"), call(term.args[0])
+            label = next(each for each in (name, f"{name} as {term.type}", f"{name} {len(lets)}") if each not in lets)
+            named[term], lets[label] = label, _Code(f"{name}: {plan.lets[name]}", source)
+        return named[term]
+
+    def code(label: str, formula: Formula | None) -> Any:
+        return formula and _Code(f"{label}: {formula.text}", call(formula.term))
+
+    mapping: Mapping[Any] = plan.mapping
+    return replace(
+        mapping,
+        project=project,
+        tables={name: replace(table, where=code("where", table.where)) for name, table in mapping.tables.items()},
+        where=code("where", mapping.where),
+        outputs=tuple(replace(output, value=code(output.name, output.value)) for output in mapping.outputs),
+        requirements=tuple(replace(each, holds=code("require", each.holds)) for each in mapping.requirements),
+        latest=code("latest", mapping.latest),
+        lets=dict(sorted(lets.items())),
+    )
+
+
+def _literal(value: Any) -> str:
+    return python(value) if isinstance(value, str) else repr(value)
+
+
+@cache
+def _defaults(kind: type) -> list[tuple[str, Any]]:
+    defaults = []
+    for each in fields(kind):
+        default = each.default if each.default_factory is MISSING else each.default_factory()
+        defaults.append((each.name, _NO_DEFAULT if default is MISSING else default))
+    return defaults
+
+
+class _Printer:
+    """Writes one value per environment as one expression, which chooses only where they differ."""
+
+    def __init__(self, environments: list[str]) -> None:
+        self._environments = environments
+
+    def write(self, values: Sequence[Any], indent: str, spread: bool = False) -> str:
+        first = values[0]
+        if len(values) > 1 and all(value == first for value in values):
+            values = values[:1]
+        if len(values) == 1 and not isinstance(first, tuple | dict) and not is_dataclass(first):
+            return _literal(first)
+        inner = indent + _INDENT
+        if isinstance(first, _Code) and len(values) == 1:
+            return f"lambda row: {first.source}"
+        if is_dataclass(first) and not isinstance(first, _Code) and all(type(value) is type(first) for value in values):
+            return self._join(f"{type(first).__name__}(", self._arguments(values, inner), ")", indent)
+        if isinstance(first, dict) and all(list(value) == list(first) for value in values):
+            items = [self._item(f"{python(key)}: ", [value[key] for value in values], inner) for key in first]
+            return self._join("{", items, "}", indent, spread)
+        if isinstance(first, tuple) and (len(values) == 1 or (spread and len(set(map(len, values))) == 1)):
+            items = [self.write(each, inner) for each in zip(*values, strict=True)]
+            return self._join("(", items, ",)" if len(items) == 1 else ")", indent, spread)
+        choices = [
+            self._item(f"{python(name)}: ", [value], inner)
+            for name, value in zip(self._environments, values, strict=True)
+        ]
+        return self._join("{", choices, "}[environment]", indent, spread=True)
+
+    def _arguments(self, values: Sequence[Any], indent: str) -> list[str]:
+        items = []
+        for name, default in _defaults(values[0].__class__):
+            own = [getattr(value, name) for value in values]
+            if own.count(default) < len(own):
+                items.append(self._item("" if default is _NO_DEFAULT else f"{name}=", own, indent, name in _LISTS))
+        return items
+
+    def _item(self, prefix: str, values: Sequence[Any], indent: str, spread: bool = False) -> str:
+        comment = f"# {one_line(values[0].comment)}\n{indent}" if isinstance(values[0], _Code) else ""
+        return comment + prefix + self.write(values, indent, spread)
+
+    @staticmethod
+    def _join(start: str, items: list[str], end: str, indent: str, spread: bool = False) -> str:
+        line = start + ", ".join(items) + end
+        if not items or (not spread and "\n" not in line and len(indent) + len(line) < _WIDTH - 16):
+            return line
+        return start + "\n" + "".join(f"{indent}{_INDENT}{item},\n" for item in items) + indent + end.removeprefix(",")

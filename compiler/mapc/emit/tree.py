@@ -1,0 +1,55 @@
+"""Assembles everything that `mapc build` writes, as paths and bytes."""
+
+import os
+from collections.abc import Iterator, Sequence
+from importlib.resources import files
+from importlib.resources.abc import Traversable
+from pathlib import Path
+
+from mapc.emit.mapping_doc import mapping_doc
+from mapc.emit.targets import all_targets
+from mapc.emit.transform import transform
+from mapc.plan.model import Plan
+from mapc.runtime.stop import Stop
+
+
+def spec_files(plans: Sequence[Plan], folder: Path) -> dict[str, bytes]:
+    """One spec's folder, from its plan in each environment. `folder` is where the build will be."""
+    by_environment = [_documents(plan) for plan in plans]
+    texts = {"transform.py": transform(plans, _path_from(folder, plans[0].project))}
+    for plan, documents in zip(plans, by_environment, strict=True):
+        for name, text in documents.items():
+            # What differs between environments goes in a folder for each, so that no copy can pass for another's.
+            shared = all(other.get(name) == text for other in by_environment)
+            parent, slash, file = name.rpartition("/")
+            texts[name if shared else f"{parent}{slash}{plan.environment}/{file}"] = text
+    return {f"{plans[0].name}/{name}": text.encode() for name, text in texts.items()}
+
+
+def runtime_files() -> dict[str, bytes]:
+    return dict(_python_files(files("mapc") / "runtime", "runtime"))
+
+
+def _documents(plan: Plan) -> dict[str, str]:
+    documents = {"mapping.md": mapping_doc(plan)}
+    for name, loader in plan.loaders.items():
+        documents |= {
+            f"{name}/{file}": text for file, text in all_targets()[name].documents(plan, loader.options).items()
+        }
+    return documents
+
+
+def _python_files(folder: Traversable, prefix: str) -> Iterator[tuple[str, bytes]]:
+    for entry in folder.iterdir():
+        if entry.name.endswith(".py"):
+            # A checkout on Windows may have changed the line ends.
+            yield f"{prefix}/{entry.name}", entry.read_bytes().replace(b"\r\n", b"\n")
+        elif entry.is_dir():
+            yield from _python_files(entry, f"{prefix}/{entry.name}")
+
+
+def _path_from(folder: Path, project: Path) -> str:
+    try:
+        return Path(os.path.relpath(project.resolve(), folder.resolve())).as_posix()
+    except ValueError:
+        raise Stop("cannot-write", f"{folder} must be on the same drive as {project}, since it refers to it") from None
