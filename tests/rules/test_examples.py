@@ -1,0 +1,19 @@
+import shlex
+
+import pytest
+
+from mapc.rules.records import all_rules
+from rules.setups import SETUPS
+
+
+@pytest.mark.parametrize("rule", all_rules().values(), ids=all_rules())
+def test_the_example_breaks_its_rule(project, rule, monkeypatch):
+    for name, text in rule.files.items():
+        project.write(f"../{name}", text.encode())
+    if rule.setup:
+        SETUPS[rule.id](project, monkeypatch)
+    for line in rule.command.strip().splitlines():
+        program, *arguments = shlex.split(line)
+        assert program == "mapc"
+        result = project.mapc(*arguments)
+    assert f"[{rule.id}]" in result.text, result.text
