@@ -1,3 +1,42 @@
 """What the examples of some rules need besides their text files: by id, a function of the project and monkeypatch."""
 
-SETUPS = {}
+import openpyxl
+
+from mapc.runtime.out_folder import staging
+from support.snapshots import add_fields, use_person_accounts
+
+
+def workbook(project, *sheets):
+    book = openpyxl.Workbook(write_only=True)
+    for rows in sheets:
+        sheet = book.create_sheet()
+        for row in rows:
+            sheet.append(row)
+    book.save(project.specs / "data.xlsx")
+
+
+def long_record(project, monkeypatch):
+    names = [f"Long{number}__c" for number in range(12)]
+    add_fields(project, "Thing__c", *({"name": name, "type": "textarea", "length": 32768} for name in names))
+    spec = (project.specs / "load.yaml").read_text()
+    project.write("load.yaml", spec + "".join(f"  {name}: Value\n" for name in names))
+    project.write("data.csv", [["Value"], ["x" * 32_000]])
+
+
+def running_elsewhere(project, monkeypatch):
+    # The lock lasts as long as the project refers to it.
+    project.other_run = staging(project.folder / "out")
+    project.other_run.__enter__()
+
+
+SETUPS = {
+    "account-name": lambda project, _: use_person_accounts(project),
+    "cannot-write": lambda project, _: (project.folder / "out" / ".mapc-lock").mkdir(parents=True),
+    "file-too-large": lambda project, _: project.write("files/plan.pdf", bytes(40_000_000)),
+    "folder-in-use": running_elsewhere,
+    "record-too-long": long_record,
+    "source-formula": lambda project, _: workbook(project, [["Name"], ['="Kiln"']]),
+    "source-limit": lambda project, _: project.write("data.csv", b"x" * 1_000_000),
+    "source-sheet": lambda project, _: workbook(project, [["Name"], ["Kiln"]], [["Name"], ["Forge"]]),
+    "update-only-field": lambda project, _: add_fields(project, "Thing__c", {"name": "Later__c", "createable": False}),
+}

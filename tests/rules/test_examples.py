@@ -17,3 +17,6 @@ def test_the_example_breaks_its_rule(project, rule, monkeypatch):
         assert program == "mapc"
         result = project.mapc(*arguments)
     assert f"[{rule.id}]" in result.text, result.text
+    for occasion, sign in {"warning": "warning[", "note": "note: ", "reject": "rejected: "}.items():
+        if any(sign in line and f"[{rule.id}]" in line for line in result.text.splitlines()):
+            assert occasion in rule.when

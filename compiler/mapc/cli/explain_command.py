@@ -1,0 +1,30 @@
+"""`mapc explain`."""
+
+import shutil
+from typing import Annotated
+
+import typer
+
+from mapc.diagnostics import listing, suggestion
+from mapc.runtime.stop import Stop
+
+
+def command(
+    rule: Annotated[
+        str | None, typer.Argument(metavar="[RULE]", help="The id in a message's brackets. Leave it out to list all.")
+    ] = None,
+) -> None:
+    """Say what a rule means, why it exists and how to fix it."""
+    from mapc.rules import pages
+    from mapc.rules.records import all_rules
+
+    if rule is None:
+        print(pages.index())
+        return
+    # People paste `error[too-long]:` whole.
+    name = "-".join(rule.rpartition("[")[2].partition("]")[0].lower().replace("_", " ").split())
+    if name not in all_rules():
+        holding = [each for each in all_rules() if name and name in each]
+        fix = f"try {listing(holding)}" if holding else suggestion(name, all_rules(), "`mapc explain` lists them all")
+        raise Stop("unknown-rule", f"there is no rule {rule!r:.80}; {fix}")
+    print(pages.explanation(all_rules()[name], min(shutil.get_terminal_size().columns, 100) - 1))
