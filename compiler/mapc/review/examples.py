@@ -1,0 +1,105 @@
+"""Runs the `tests` of specs through their generated code."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from datetime import date
+
+import polars as pl
+
+from mapc.diagnostics import Report
+from mapc.formula.printer import quote
+from mapc.pipeline import Compiled
+from mapc.plan.model import Example, Plan
+from mapc.review.generated import CLEAR, runnable, sent, spelled
+from mapc.runtime.build import choose_environment
+from mapc.runtime.evaluate import evaluate, prepare
+from mapc.runtime.rows import Context
+from mapc.runtime.source.reader import Batch
+from mapc.runtime.stop import Stop
+from mapc.runtime.values import FAILED
+
+_ROW = "the row"
+_PLACE = "given"
+
+
+@dataclass(frozen=True)
+class Mismatch:
+    subject: str
+    expected: str
+    actual: str
+
+
+@dataclass(frozen=True)
+class Verdict:
+    """A test has passed if it has no `mismatches`."""
+
+    plan: Plan
+    example: Example
+    mismatches: tuple[Mismatch, ...]
+
+
+def run_examples(compiled: Compiled, environment: str | None, today: date, report: Report) -> Iterator[Verdict]:
+    """With no `environment`, each test runs in every one. A spec whose tables cannot be read goes into `report`."""
+    for name in compiled.selected:
+        plans = compiled.plans[name]
+        if environment:
+            choose_environment([plan.environment for plan in plans if plan.environment], environment)
+        for plan in plans:
+            if not plan.examples or environment not in (None, plan.environment):
+                continue
+            try:
+                context = prepare(runnable(compiled, name, plan.environment), plan.project, today)
+            except Stop as stop:
+                message = f"the tests of {name} cannot run: {stop.message}"
+                report.error(stop.rule, plan.examples[0].place, message, "", blocking=True)
+                continue
+            for example in plan.examples:
+                yield Verdict(plan, example, tuple(_mismatches(example, plan, context)))
+
+
+def _mismatches(example: Example, plan: Plan, context: Context) -> Iterator[Mismatch]:
+    wanted = "filtered" if example.filtered else f"rejected by {example.rejected}" if example.rejected else "ready"
+    try:
+        outcome = evaluate(_batch(example, context), context, _PLACE, links_too=True)
+    except Stop as stop:
+        yield Mismatch(_ROW, wanted, "stops the run: " + stop.message.removeprefix(f"{_PLACE}, row 1: "))
+        return
+    faults = outcome.problems.filter(FAILED).rows(named=True)
+    if faults:
+        causes = [fault["message"] if fault["rule"] == "require" else fault["field"] for fault in faults]
+        if example.rejected not in causes:
+            for cause, fault in zip(causes, faults, strict=True):
+                detail = " ".join([*map(quote, filter(None, [fault["value"]])), fault["message"]])
+                yield Mismatch(_ROW, wanted, f"rejected by {cause}" + f": {detail}" * (fault["rule"] != "require"))
+    elif (state := "filtered" if outcome.filtered else "ready") != wanted:
+        yield Mismatch(_ROW, wanted, state)
+    else:
+        for name, expected in example.expect.items():
+            output = context.mapping.output(name)
+            actual = spelled(outcome.frame.select(sent(output)).item())
+            expected = CLEAR if expected.upper() == CLEAR else expected
+            # A cleared checkbox is simply false.
+            unchecked = output.field.type == "boolean" and plan.fields[name].clears and actual == "false"
+            if expected != actual and not (unchecked and expected == CLEAR):
+                yield Mismatch(name, _shown(expected), _shown(actual))
+
+
+def _shown(value: str) -> str:
+    return value if value == CLEAR else quote(value)
+
+
+def _batch(example: Example, context: Context) -> Batch:
+    """Each test is a source of its own, so that none can affect another."""
+    cells = {column: pl.Series([example.given.get(column)], dtype=pl.String) for column in context.mapping.reads}
+    return Batch(
+        rows=pl.Series([1], dtype=pl.UInt32),
+        cells=pl.DataFrame(cells),
+        ragged=[],
+        suspects=[],
+        number_cells={},
+        progress=1,
+        has_controls=True,
+        _table=pl.DataFrame(),
+        _numbers=pl.DataFrame(),
+        _decimal=".",
+    )

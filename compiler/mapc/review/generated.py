@@ -1,0 +1,31 @@
+"""The generated code of one spec, and what its load columns say of a field."""
+
+from dataclasses import replace
+
+import polars as pl
+
+from mapc.pipeline import Compiled
+from mapc.runtime.model import CLEARED, Mapping, Output
+from mapc.runtime.rows import Formula
+
+CLEAR = "=CLEAR"
+
+
+def runnable(compiled: Compiled, spec: str, environment: str | None) -> Mapping[Formula]:
+    """Only this spec is emitted, so others may have errors."""
+    alone = replace(compiled, plans={spec: compiled.plans[spec]})
+    return alone.in_memory().mapping(spec, environment)[0]
+
+
+def sent(output: Output[Formula], naming_keys: bool = False) -> pl.Expr:
+    """What is loaded into a field: null if kept, else text, CLEARED or a reference's key, perhaps after its name."""
+    keys = [
+        pl.lit(f"{by}: ") + pl.col(column) if naming_keys else pl.col(column)
+        for by, column in output.references.items()
+    ]
+    return pl.coalesce(*[pl.col(output.name)] * output.plain, *keys).alias(output.name)
+
+
+def spelled(value: str | None) -> str:
+    """A value of `sent` as a test's `expect` writes it."""
+    return CLEAR if value == CLEARED else value or ""
