@@ -17,7 +17,7 @@ def listed(folder: Path) -> dict[str, str]:
     entries = (line.partition("\t") for line in lines if line)
     # The list may come from someone else's commit, so it is not trusted to stay inside the folder.
     inside = cache(lambda parent: (folder / parent).resolve().is_relative_to(folder.resolve()))
-    return {name: checksum for name, _, checksum in entries if inside(Path(name).parent)}
+    return {name: checksum for name, _, checksum in entries if inside(Path(name).parent) and Path(name).name != ".."}
 
 
 def manifest(files: dict[str, str]) -> bytes:
