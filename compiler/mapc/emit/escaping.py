@@ -4,7 +4,8 @@ import re
 
 from mapc.runtime.console import one_line
 
-_MARKDOWN = re.compile(r"[\\`*\[\]<>|~&#$@!]|(?<![^\W_])_|_(?![^\W_])|(?<=www)\.|:(?=\S)|^[-+=]|(?<=^\d)[.)]")
+_MARKDOWN = re.compile(r"[\\`*\[\]<>|~&#$@!]|(?<![^\W_])_|_(?![^\W_])|(?<=www)\.|:(?=\S)|^[-+=]")
+_LIST_NUMBER = re.compile(r"^[0-9]+(?=[.)])")
 _XML = str.maketrans({"&": "&amp;", "<": "&lt;", ">": "&gt;", '"': "&quot;"})
 
 
@@ -13,16 +14,18 @@ def python(text: str) -> str:
 
 
 def markdown(text: str) -> str:
-    """Safe in a paragraph, a heading or a table cell."""
-    return _MARKDOWN.sub(r"\\\g<0>", one_line(text).strip())
+    """Safe in a paragraph, a list item, a heading or a table cell."""
+    return _LIST_NUMBER.sub(r"\g<0>\\", _MARKDOWN.sub(r"\\\g<0>", one_line(text).strip()))
 
 
 def code(text: str) -> str:
     """A Markdown code span, outside a table."""
     text = one_line(text)
-    if "`" not in text:
-        return f"`{text}`" if text.strip() else ""
-    fence = "`" * (max(map(len, re.findall("`+", text))) + 1)
+    if not text.strip():
+        return ""
+    if "`" not in text and text == text.strip():
+        return f"`{text}`"
+    fence = "`" * (max(map(len, re.findall("`*", text))) + 1)
     return f"{fence} {text} {fence}"
 
 

@@ -1,32 +1,28 @@
 """Writes `mapping.md`: the mapping plan, for people who do not read specs."""
 
-from dataclasses import asdict
-
 from mapc.emit import wording
-from mapc.emit.escaping import cell_code, markdown
+from mapc.emit.escaping import cell_code, code, markdown
 from mapc.emit.rendering import render
 from mapc.plan.model import Plan
 from mapc.plan.terms import Formula
 from mapc.runtime.model import Output
-from mapc.runtime.source.settings import Source
 
 
 def mapping_doc(plan: Plan) -> str:
-    mapping, defaults = plan.mapping, asdict(Source())
-    settings = {
-        name: value for name, value in vars(mapping.source).items() if value != defaults[name] and name != "columns"
-    }
+    mapping = plan.mapping
     return render(
         "mapping.md",
         plan=plan,
         mapping=mapping,
-        settings={
-            name: f"[{', '.join(value)}]" if isinstance(value, tuple) else str(value)
-            for name, value in settings.items()
-        },
+        facts=_lines(wording.facts(plan)),
+        default_policy=wording.DEFAULT_POLICY,
         rows=[_row(plan, output) for output in mapping.outputs],
-        wording=wording,
+        table_facts={name: _lines(wording.table_facts(table)) for name, table in mapping.tables.items()},
     )
+
+
+def _lines(facts: list[wording.Fact]) -> list[str]:
+    return [" ".join(filter(None, [f"{fact.label}:", fact.words, code(fact.code)])) for fact in facts]
 
 
 def _row(plan: Plan, output: Output[Formula]) -> list[str]:

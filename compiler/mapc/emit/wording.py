@@ -1,21 +1,57 @@
-"""How documents describe a plan's fields and tables."""
+"""How documents describe a plan's settings, fields and tables."""
 
+from typing import NamedTuple
+
+from mapc.diagnostics import listing
 from mapc.plan.model import Plan
 from mapc.plan.terms import Formula
+from mapc.runtime.console import counted
 from mapc.runtime.model import Output, Table
+from mapc.runtime.source.settings import Source
 from mapc.snapshot.model import FieldInfo
 
+DEFAULT_POLICY = (
+    "Unless its rule says otherwise, a blank leaves the org's value as it is, and an invalid value rejects the row."
+)
+
 _MOST_TARGETS = 4
+# Admins know these types by the names in Setup, not by the describe's.
+_TYPE_NAMES = {
+    "string": "text",
+    "textarea": "text area",
+    "encryptedstring": "encrypted text",
+    "boolean": "checkbox",
+    "double": "number",
+    "int": "number",
+    "long": "number",
+    "datetime": "date and time",
+    "multipicklist": "multi-select picklist",
+    "base64": "file",
+    "id": "record Id",
+    "url": "URL",
+}
+
+
+class Fact(NamedTuple):
+    """`words` are mapc's own. `code` is the spec's text that they lead up to, if any."""
+
+    label: str
+    words: str = ""
+    code: str = ""
 
 
 def field_type(info: FieldInfo) -> str:
     if info.reference_to:
-        more = ", ..." * (len(info.reference_to) > _MOST_TARGETS)
-        return f"{info.type}({', '.join(info.reference_to[:_MOST_TARGETS])}{more})"
+        return f"{'master-detail' if info.master_detail else 'lookup'} ({listing(info.reference_to, _MOST_TARGETS)})"
+    name = "rich text" if info.rich_text else _TYPE_NAMES.get(info.type, info.type)
     if info.type in ("double", "currency", "percent") and info.precision:
-        return f"{info.type}({info.precision}, {info.scale})"
-    sized = info.length and info.type not in ("id", "picklist", "multipicklist")
-    return f"{info.type}({info.length})" if sized else info.type
+        decimals = counted(info.scale, "decimal") if info.scale else "no decimals"
+        return f"{name} ({counted(info.precision - info.scale, 'digit')}, {decimals})"
+    if info.digits:
+        return f"{name} ({counted(info.digits, 'digit')}, no decimals)"
+    if "picklist" in info.type:
+        return f"restricted {name}" if info.restricted else name
+    return f"{name} ({info.length:,})" if info.length and info.type != "id" else name
 
 
 def required(plan: Plan, output: Output[Formula]) -> str:
@@ -26,8 +62,7 @@ def policies(plan: Plan, output: Output[Formula]) -> list[str]:
     """What the field does besides taking its value, where that is not the default."""
     said = {
         "a blank clears it": output.blank == "clear",
-        "a blank rejects the row": output.blank == "reject" and not required(plan, output),
-        "a blank keeps the org's value": output.blank == "keep" and bool(required(plan, output)),
+        "a blank rejects the row": output.blank == "reject",
         "an invalid value is left blank": output.invalid == "blank",
         "rounded": output.field.round,
         "unlisted values are allowed": output.field.unlisted == "allow",
@@ -37,16 +72,39 @@ def policies(plan: Plan, output: Output[Formula]) -> list[str]:
     return [words for words, applies in said.items() if applies]
 
 
+def facts(plan: Plan) -> list[Fact]:
+    """Which rows are loaded, and how their cells are read."""
+    mapping = plan.mapping
+    found = []
+    if mapping.key:
+        found.append(Fact("Key", code=", ".join(mapping.key)))
+        found.append(Fact("When a key repeats", duplicates(plan), mapping.latest.text if mapping.latest else ""))
+    if mapping.existing:
+        found.append(Fact("Loaded apart, as updates", "rows whose key is in the table", mapping.existing))
+    if mapping.where:
+        found.append(Fact("Only rows where", code=mapping.where.text))
+    for name, value in vars(mapping.source).items():
+        if value != getattr(Source, name) and name != "columns":
+            text = f"[{', '.join(value)}]" if isinstance(value, tuple) else "false" if value is False else str(value)
+            found.append(Fact(f"Source {name.replace('_', ' ')}", code=text))
+    return found
+
+
 def duplicates(plan: Plan) -> str:
     mapping = plan.mapping
     if mapping.latest:
-        return "the row with the greatest value is kept"
+        return "the row is kept that has the greatest"
     return "later rows are rejected" if mapping.duplicates == "reject" else f"the {mapping.duplicates} row is kept"
 
 
-def table_options(table: Table[Formula]) -> list[str]:
-    said = {
-        "keys match in any letter case": table.ignore_case,
-        "the first of several matches is taken": table.first_wins,
-    }
-    return [words for words, applies in said.items() if applies]
+def table_facts(table: Table[Formula]) -> list[Fact]:
+    found = []
+    if table.source.file:
+        found += [Fact("Read from", code=table.source.file), Fact("Matched by", code=", ".join(table.key))]
+    if table.where:
+        found.append(Fact("Only rows where", code=table.where.text))
+    if table.ignore_case:
+        found.append(Fact("Keys match", "in any letter case"))
+    if table.first_wins:
+        found.append(Fact("Of several matches", "the first is taken"))
+    return found

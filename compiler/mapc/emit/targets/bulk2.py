@@ -32,8 +32,9 @@ def documents(plan: Plan, options: Options) -> dict[str, str]:
         files[f"header{suffix}.csv"] = ",".join(plan.mapping.header(layout)) + "\n"
         files[f"job{suffix}.json"] = as_json(_job(plan, plan.operation(layout.load)))
         commands[layout.name] = _command(plan, plan.operation(layout.load))
-    files["load.sh"] = render("bulk2/load.sh", commands=commands)
-    files["load.cmd"] = render("bulk2/load.cmd", commands=commands).replace("\n", "\r\n")
+    link = commands.pop("link", None)
+    files["load.sh"] = render("bulk2/load.sh", commands=commands, link=link)
+    files["load.cmd"] = render("bulk2/load.cmd", commands=commands, link=link).replace("\n", "\r\n")
     return files
 
 

@@ -18,6 +18,7 @@ from mapc.emit.target import (
 )
 from mapc.plan.model import Plan
 from mapc.runtime.model import Layout
+from mapc.snapshot.model import FieldInfo
 from mapc.spec.shapes import Choice, Flag, Key, Text, Whole
 
 SANDBOX_LOGIN = "https://test.salesforce.com"
@@ -48,6 +49,8 @@ _FIXED = {
     "sfdc.truncateFields": "false",
     "sfdc.formatPhoneFields": "false",
     "sfdc.load.preserveWhitespaceInRichText": "false",
+    "sfdc.updateWithExternalId": "false",
+    "sfdc.deleteWithExternalId": "false",
     "process.loadRowToStartAt": "0",
     "process.batchMode.exitWithErrorOnFailedRows": "true",
 }
@@ -121,9 +124,14 @@ def _api(plan: Plan, options: Options) -> str:
 
 
 def _unsendable(plan: Plan, api: str) -> list[str]:
-    """SOAP stores #N/A as text, and in Bulk mode Data Loader fails to read it as an integer."""
-    cleared = (output for load in plan.mapping.loads for output in plan.cleared(load))
-    return list(dict.fromkeys(each.name for each in cleared if api == "soap" or each.field.type in ("int", "long")))
+    """SOAP stores #N/A as text."""
+    cleared = (output.name for load in plan.mapping.loads for output in plan.cleared(load))
+    return list(dict.fromkeys(name for name in cleared if api == "soap" or _is_converted(plan.fields[name].info)))
+
+
+def _is_converted(info: FieldInfo) -> bool:
+    """Whether Data Loader reads the cell as a number or a path in Bulk mode too, which #N/A is not."""
+    return info.type in ("int", "long", "base64") or (info.type == "double" and info.id_lookup)
 
 
 def _field_spelling(column: str) -> str:
@@ -138,7 +146,8 @@ def _settings(plan: Plan, options: Options, layout: Layout, mapping_file: str) -
     # Only SOAP can clear by a blank, and it then clears every blank: hence a file for each cleared field.
     api = "soap" if layout.clearing else _api(plan, options)
     operation, part = plan.operation(layout.load), f"{layout.name}-001"
-    with_files = bool(plan.mapping.file_fields) and layout.load != "link" and not layout.clearing
+    first_pass = layout.load != "link" and not layout.clearing
+    with_files = bool(plan.mapping.file_fields) and first_pass
     batch_size = options.get("batch_size", 1 if with_files and api == "soap" else _USUAL_BATCH[api])
     settings = {
         "sfdc.entity": plan.object.name,
@@ -148,15 +157,16 @@ def _settings(plan: Plan, options: Options, layout: Layout, mapping_file: str) -
         "dataAccess.name": f"{_BESIDE}{part}.csv",
         "process.outputSuccess": f"{_BESIDE}success-{part}.csv",
         "process.outputError": f"{_BESIDE}error-{part}.csv",
+        "process.statusOutputDirectory": _BESIDE,
         "sfdc.useBulkApi": _word(api != "soap"),
         "sfdc.useBulkV2Api": _word(api == "bulk2"),
         "sfdc.bulkApiSerialMode": _word(api == "bulk1" and options.get("serial", False)),
         "sfdc.loadBatchSize": str(min(batch_size, _LARGEST_BATCH[api])),
         "sfdc.bulkApiZipContent": _word(with_files and api == "bulk1"),
         "sfdc.insertNulls": _word(layout.clearing is not None),
+        # Set even when empty: a rule left in a config.properties would give the records other owners.
+        "sfdc.assignmentRule": options.get("assignment_rule", "") if first_pass else "",
     }
-    if "assignment_rule" in options and layout.load != "link" and not layout.clearing:
-        settings["sfdc.assignmentRule"] = options["assignment_rule"]
     return settings | _login(plan.login_url or SANDBOX_LOGIN) | _FIXED
 
 

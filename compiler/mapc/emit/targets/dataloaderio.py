@@ -61,6 +61,7 @@ def _task(plan: Plan, layout: Layout) -> dict[str, Any]:
         "columns": columns,
         "several_matches": "fail the row",
         "date_format": "YYYY-MM-DD",
+        "utc_datetimes": [output.name for output in plan.mapping.loads[layout.load] if output.field.type == "datetime"],
         "api": "bulk",
         "insert_nulls": False,
         "clears": [output.name for output in plan.cleared(layout.load)],
