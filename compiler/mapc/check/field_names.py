@@ -2,6 +2,7 @@
 
 import re
 
+from mapc.check import datasets
 from mapc.check.field_rules import AUDIT_FIELDS, VALUE_TYPES
 from mapc.diagnostics import Place, Report, closest, listing
 from mapc.snapshot.model import FieldInfo, ObjectInfo
@@ -34,6 +35,9 @@ def guess_field(name: str, owner: ObjectInfo) -> tuple[str, FieldInfo | None, st
         if lower == field.label.lower():
             return "unknown-field", field, f"that is a label; write the API name `{field.name}`"
     close = closest(name + "__c" if owner.field(name + "__c") else name, (field.name for field in owner.fields))
+    if owner.is_dataset:
+        fix = f"did you mean `{close}`?" if close else f"choose from {listing(field.name for field in owner.fields)}"
+        return "unknown-field", owner.field(close) if close else None, fix
     if close:
         return "unknown-field", owner.field(close), f"did you mean `{close}`? If not, {HIDDEN_HINT}"
     return "unknown-field", None, f"check the API name; {HIDDEN_HINT}"
@@ -43,7 +47,9 @@ def check_writable(
     info: FieldInfo, owner: ObjectInfo, operation: str, is_key: bool, place: Place, report: Report
 ) -> bool:
     """False, after reporting why, if the field cannot be in this load at all."""
-    fault = _fault(info, owner, operation, is_key)
+    fault = (
+        datasets.column_fault(info, operation, is_key) if owner.is_dataset else _fault(info, owner, operation, is_key)
+    )
     if fault:
         report.error(fault[0], place, *fault[1:])
     return fault is None
@@ -62,7 +68,11 @@ def _fault(info: FieldInfo, owner: ObjectInfo, operation: str, is_key: bool) -> 
             )
         return None
     if operation in ID_ONLY:
-        return "id-only", f"a {operation} sends only Id; any other column fails the job", "remove this field"
+        return (
+            "id-only",
+            f"a{'n' * (operation[0] == 'u')} {operation} sends only Id; any other column fails the job",
+            "remove this field",
+        )
     parts = [
         field.name
         for field in owner.fields

@@ -5,6 +5,7 @@ from contextlib import suppress
 
 from mapc.formula.types import Type
 from mapc.runtime.model import Dependency, Field
+from mapc.runtime.socrata_forms import FLAGS, FORMS, STARS
 from mapc.snapshot.folder import Snapshot
 from mapc.snapshot.model import FieldInfo, ObjectInfo
 
@@ -17,8 +18,13 @@ VALUE_TYPES = {
     "datetime": Type.DATETIME,
     "time": Type.TIME,
     "base64": Type.FILE,
+    # Socrata's own.
+    **dict.fromkeys((*FORMS, "flag"), Type.TEXT),
+    **dict.fromkeys(("floating_timestamp", "fixed_timestamp"), Type.DATETIME),
+    "checkbox": Type.BOOLEAN,
+    "stars": Type.NUMBER,
 }
-SYMBOLS = {"currency": "currency", "percent": "percent", "int": "none", "long": "none", "double": "none"}
+SYMBOLS = {"currency": "currency", "percent": "percent"} | dict.fromkeys(("int", "long", "double", "stars"), "none")
 AUDIT_FIELDS = ("CreatedDate", "CreatedById", "LastModifiedDate", "LastModifiedById")
 
 _STANDARD_PREFIXES = {
@@ -52,6 +58,10 @@ def rule_for(
     name, kind = info.name, info.type
     if kind in ("id", "reference"):
         return _id_rule(info, owner, snapshot)
+    if kind == "stars":
+        return Field(name, kind, scale=0, round=rounds, bounds=STARS)
+    if kind == "flag":
+        return Field(name, kind, restricted=True, values=FLAGS)
     if kind in ("int", "long"):
         limit = 2 ** (31 if kind == "int" else 63)
         bounds = None if 0 < info.digits < len(str(limit)) else (-limit, limit - 1)

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from mapc.check import constants
+from mapc.check import constants, datasets
 from mapc.check.coercion import failure, fit, mismatch
 from mapc.check.field_rules import SYMBOLS, VALUE_TYPES, code_field, rule_for
 from mapc.check.inference import Inference, source_text
@@ -40,11 +40,15 @@ def check_field(mapped: Mapped, spec: Entries, inference: Inference) -> tuple[Ou
     constants.check_field(term, rule, scope)
     if mapped.is_key or info.external_id:
         refuse_invented_key(term, report)
-    _check_options(mapped, scope.object, spec, report)
+    if scope.object.is_dataset:
+        datasets.check_options(info, options, spec, scope.object, mapped.is_key, report)
+        blank = datasets.blank_policy(options, spec, mapped.is_key, report)
+    else:
+        _check_options(mapped, scope.object, spec, report)
+        blank = _blank_policy(mapped, spec, report)
 
     results = list(term.results())
     referring = [result for result in results if result.call in REFERENCES]
-    blank = _blank_policy(mapped, spec, report)
     clears = [result for result in results if result.call == CLEAR]
     if clears and (cause := _why_not_clearable(mapped)):
         report.error("cannot-clear", clears[0].place, f"{info.name} cannot be cleared: {cause}", "use NULL, or a value")
@@ -78,6 +82,12 @@ def _value(mapped: Mapped, inference: Inference) -> Term:
     term = inference.formula(mapped.written, want, symbols)
     if (term.type, info.type) in ((Type.REFERENCE, "reference"), (Type.LIST, "multipicklist")):
         return term
+    if info.type == "floating_timestamp":
+        moment = fit(term, want)
+        if moment and moment.type is want:
+            return datasets.as_local_time(moment, scope)
+        if term.type is Type.DATE:
+            return term
     if want is Type.FILE and term.type is Type.CELL and scope.source.files:
         message = "the cell's own text would become the file's content"
         scope.report.error("type-mismatch", term.place, message, "write FILE(x) for a path, or TEXT(x) for content")

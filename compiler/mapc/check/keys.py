@@ -1,5 +1,6 @@
 """Checks what identifies a row: `key`, `duplicates` and `existing`."""
 
+from mapc.check import datasets
 from mapc.check.field_names import ID_ONLY, unknown_field
 from mapc.check.inference import Inference, source_text
 from mapc.check.typer import ORDERED, UNTYPED
@@ -21,6 +22,8 @@ def key_fields(spec: Entries, owner: ObjectInfo, report: Report) -> dict[str, Pl
             unknown_field(name.text, owner, name, report)
             return None
     found: dict[str, Place] = {info.name: name for name, info in named if info}
+    if owner.is_dataset:
+        return datasets.key_fields(spec, owner, found, report)
     if operation in ("update", *ID_ONLY):
         if found and list(found) != ["Id"]:
             fix = "find the Id with `Id: =LOOKUP(...)`" + (
@@ -74,7 +77,9 @@ def existing(spec: Entries, inference: Inference) -> str | None:
         return None
     named = spec["existing"]
     table = inference.scope.table(named.text, named)
-    if spec["operation"] != "upsert":
+    if inference.scope.object and inference.scope.object.is_dataset:
+        inference.report.error("bad-option", named, "DataSync itself tells new rows from old", "remove `existing`")
+    elif spec["operation"] != "upsert":
         inference.report.error("bad-option", named, "`existing` splits an upsert into creates and updates", "remove it")
     elif table and table.key_parts != 1:
         inference.report.error(

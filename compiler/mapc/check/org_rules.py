@@ -2,6 +2,7 @@
 
 from collections.abc import Collection, Sequence
 
+from mapc.check import datasets
 from mapc.diagnostics import Place, Report, listing
 from mapc.plan.terms import BLANK, CLEAR, Formula
 from mapc.runtime.model import MAX_RECORD_CHARACTERS, Output
@@ -22,11 +23,18 @@ _ONE_OF: dict[str, list[tuple[str, ...]]] = {
 
 
 def check_object(owner: ObjectInfo, operation: str, place: Place, report: Report) -> bool:
+    fault = (datasets.operation_fault if owner.is_dataset else _operation_fault)(owner, operation)
+    if fault:
+        report.error("operation-not-allowed", place, *fault)
+    return fault is None
+
+
+def _operation_fault(owner: ObjectInfo, operation: str) -> tuple[str, str] | None:
+    if operation == "replace":
+        return f"replace is for Socrata datasets, and {owner.name} is a Salesforce object", "use upsert"
     refused = [flag for flag in _PERMISSIONS.get(operation, ()) if not getattr(owner, flag)]
-    if refused:
-        fix = "use another operation, or grant the loading user the permission and refresh the snapshot"
-        report.error("operation-not-allowed", place, f"{owner.name} is not {refused[0]} for the snapshot's user", fix)
-    return not refused
+    fix = "use another operation, or grant the loading user the permission and refresh the snapshot"
+    return (f"{owner.name} is not {refused[0]} for the snapshot's user", fix) if refused else None
 
 
 def check_missing(owner: ObjectInfo, operation: str, mapped: Collection[str], place: Place, report: Report) -> None:

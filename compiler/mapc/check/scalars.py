@@ -4,7 +4,7 @@ import re
 from datetime import datetime
 from decimal import ROUND_HALF_UP, Context, Decimal
 
-from mapc.runtime import date_patterns, forms, problems
+from mapc.runtime import date_patterns, forms, problems, socrata_forms
 from mapc.runtime.model import Field, fold
 from mapc.runtime.problems import Problem
 from mapc.runtime.source.settings import Source
@@ -40,7 +40,7 @@ def time_fault(text: str) -> Problem | None:
 
 
 def moment_fault(text: str, source: Source, place: str, reading: str, pattern: str | None = None) -> Problem | None:
-    """`reading` is date, day or datetime, as in the runtime's `cells.moments`."""
+    """`reading` is date, day, datetime or floating.timestamp, as in the runtime's `cells`."""
     shapes = [date_patterns.translate(pattern)] if pattern else forms.MOMENTS
     match = next(filter(None, (re.search(shape, text) for shape in shapes)), None)
     if match is None:
@@ -67,7 +67,7 @@ def moment_fault(text: str, source: Source, place: str, reading: str, pattern: s
         return problems.out_of_years(*forms.YEARS)
     if reading == "date" and clock != (0, 0, 0):
         return problems.TIME_IN_DATE
-    needs_zone = reading == ("day" if parts.get("offset") else "datetime")
+    needs_zone = reading in (("day", "floating.timestamp") if parts.get("offset") else ("datetime",))
     return problems.two_readings("timezone", place) if needs_zone and not source.timezone else None
 
 
@@ -92,6 +92,9 @@ def text_fault(text: str, field: Field) -> Problem | None:
     if field.type == "multipicklist":
         items = filter(None, map(str.strip, text.split(";")))
         return next(filter(None, (_picklist_fault(item, field) for item in items)), None)
+    for form in socrata_forms.FORMS.get(field.type, ()):
+        if re.search(form.suspect, text) and not (form.sound and re.search(form.sound, text)):
+            return form.problem
     if field.type == "picklist" or field.values:
         return _picklist_fault(text, field)
     if (field.identifier or field.type == "phone") and re.search(forms.LOST_DIGITS, text):

@@ -176,7 +176,7 @@ def _fields(
             report.error("repeated-field", name, message, "remove one; to combine columns, use JOIN or BLANKVALUE")
         elif owner and info and written:
             # With a wrong key, any field could be the one that was meant.
-            is_key = info.name in key if key is not None else info.type == "id"
+            is_key = info.name in key if key is not None else info.type == "id" or info.name == owner.row_identifier
             if check_writable(info, owner, entries["operation"], is_key, name, report):
                 output, fields[info.name] = check_field(
                     Mapped(name, info, written, options, is_key), entries, inference
@@ -202,8 +202,10 @@ def _check_coverage(
     for name, place in key.items():
         info = owner.field(name)
         if name not in mapped:
-            report.error("bad-key", place, f"the key {name} is not among the `fields`", f"add `{name}:` and its column")
-        elif info and entries["operation"] == "upsert":
+            role = "row identifier" if name == owner.row_identifier else "key"
+            message = f"the {role} {name} is not among the `fields`"
+            report.error("bad-key", place, message, f"add `{name}:` and its column")
+        elif info and entries["operation"] == "upsert" and not owner.is_dataset:
             keys.warn_if_not_unique(info, place, report)
     org_rules.check_missing(owner, entries["operation"], {*mapped, *key}, entries.place("fields"), report)
 

@@ -6,7 +6,8 @@ from typing import Any
 
 from mapc.diagnostics import Place, suggestion
 from mapc.plan.model import Plan
-from mapc.runtime.model import Layout
+from mapc.runtime.model import Field, Layout
+from mapc.snapshot.model import SALESFORCE
 from mapc.spec.shapes import Key, Text
 
 Options = dict[str, Any]
@@ -32,6 +33,7 @@ class Target:
 
     `documents` gives the files of `build/<spec>/<name>/`. A run copies them beside the load files, repeating
     each part between the comment lines `for each file: <layout>` and `end of each file` for every file of that layout.
+    `narrowed` gives the rule of a field, for a loader that takes fewer values than the field itself does.
     """
 
     name: str
@@ -41,8 +43,9 @@ class Target:
     objections: Callable[[Plan, Options], Iterator[Objection]]
     layouts: Callable[[Plan, Options], tuple[Layout, ...]]
     documents: Callable[[Plan, Options], dict[str, str]]
-    platform: str = "salesforce"
+    platform: str = SALESFORCE
     by_default: bool = False
+    narrowed: Callable[[Field, Options], Field] = lambda field, options: field
 
 
 def salesforce_layouts(
@@ -68,6 +71,12 @@ def unsendable_on_insert(plan: Plan, unsendable: Collection[str], loader: str) -
             yield Objection(
                 "target-cannot-clear", message, "use upsert, or do not clear the field", plan.fields[name].place
             )
+
+
+def no_files(plan: Plan, loader: str) -> Iterator[Objection]:
+    for name in plan.mapping.file_fields:
+        message = f"mapc cannot load the files of {name} by {loader}"
+        yield Objection("target-cannot-load", message, "use the dataloader target", plan.fields[name].place)
 
 
 def bad_grouping(plan: Plan, options: Options) -> Iterator[Objection]:

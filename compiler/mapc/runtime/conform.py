@@ -5,19 +5,26 @@ from dataclasses import replace
 
 import polars as pl
 
-from . import forms, problems
-from .cells import moments, words
+from . import forms, problems, socrata_forms
+from .cells import floating, moments, words
 from .functions import ids
 from .functions.text import tidy_list, units
 from .model import Field
-from .values import NUMBER, Value, as_text, comparable, lost, series, without
+from .values import MOMENT, NUMBER, Value, as_text, comparable, lost, series, without
+
+# Generated code calls it as `read.floating`, which is bound once the module is imported.
+__all__ = ["conform", "floating", "selections"]
 
 
 def conform(value: Value, field: Field) -> Value:
     """The value as canonical text, with a finding for each row that the field would refuse or distort."""
     if value.data.dtype == pl.String:
         value = _clean(value)
-    return _BY_TYPE.get(field.type, _text)(value, field)
+    value = _BY_TYPE.get(field.type, _text)(value, field)
+    if field.backslash_escapes:
+        escaped = value.data.str.contains(forms.ESCAPED_QUOTE) & value.data.str.contains(forms.NEEDS_QUOTES)
+        value = value.flag(escaped, problems.ESCAPED_QUOTE)
+    return value
 
 
 def _clean(value: Value) -> Value:
@@ -127,12 +134,31 @@ def _id(value: Value, field: Field) -> Value:
     return value.flag(~value.data.is_in(field.ids), problems.FOREIGN_RECORD_TYPE) if field.ids else value
 
 
+def _timestamp(value: Value, field: Field) -> Value:
+    """DataSync's ISO8601, with a fraction only where there is one."""
+    text = value.data.cast(MOMENT).dt.to_string("%Y-%m-%dT%H:%M:%S%.f")
+    return value.become(text + "Z" if field.type == "fixed_timestamp" else text)
+
+
+def _socrata_text(value: Value, field: Field) -> Value:
+    for form in socrata_forms.FORMS[field.type]:
+        suspect = value.data.str.contains(form.suspect)
+        value = value.flag(suspect & ~value.data.str.contains(form.sound) if form.sound else suspect, form.problem)
+    if field.type != "typed_phone":
+        return value
+    number, kind = value.data.str.split_exact(":", 1).struct.unnest()
+    parts = (pl.lit(number).str.strip_chars(), pl.lit(kind).str.strip_chars().str.to_titlecase())
+    return value.become(pl.concat_str(parts, separator=":", ignore_nulls=True))
+
+
 _BY_TYPE: dict[str, Callable[[Value, Field], Value]] = {
     "picklist": _picklist,
     "multipicklist": _multipicklist,
-    **dict.fromkeys(("int", "long", "double", "currency", "percent"), _number),
-    **dict.fromkeys(("boolean", "date"), _plain),
+    **dict.fromkeys(("int", "long", "double", "currency", "percent", "stars"), _number),
+    **dict.fromkeys(("boolean", "checkbox", "date"), _plain),
     "datetime": _datetime,
     "time": _time,
     **dict.fromkeys(("id", "reference"), _id),
+    **dict.fromkeys(("floating_timestamp", "fixed_timestamp"), _timestamp),
+    **dict.fromkeys(socrata_forms.FORMS, _socrata_text),
 }

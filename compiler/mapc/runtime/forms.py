@@ -20,6 +20,10 @@ SPREADSHEET_ERRORS = (
 # XML forbids these, and Data Loader drops them without a word.
 CONTROL_CHARACTER = r"[\x00-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]"
 BEYOND_ONE_UNIT = r"[\U00010000-\U0010FFFF]"
+# What makes a load file quote a cell.
+NEEDS_QUOTES = r'[,"\n]'
+# In a quoted cell, PHP takes a quote that follows an odd number of backslashes for text.
+ESCAPED_QUOTE = r'(?:^|[^\\])(?:\\\\)*\\(?:"|$)'
 LOST_DIGITS = r"[0-9](?:[.,][0-9]+)?[Ee]\+[0-9][0-9]"
 
 _LOCAL_PART = r'[^\s@,;:<>()\[\]\\".]+'

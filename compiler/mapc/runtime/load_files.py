@@ -26,6 +26,9 @@ def render(mapping: Mapping[Formula], layout: Layout, ready: pl.DataFrame) -> tu
         ready = ready.filter(pl.col(layout.clearing) == CLEARED).drop_nulls(mapping.key)
     elif mapping.existing and layout.load != "link":
         ready = ready.filter(pl.col("@new") == (layout.load == "load"))
+    if layout.without or layout.having:
+        filled = [pl.col(name).is_not_null() for name in layout.having]
+        ready = ready.filter(*filled, *(pl.col(name).is_null() for name in layout.without))
     spelled = dict.fromkeys(mapping.header(layout), layout.clear or None) if layout.clear != CLEARED else {}
     spelled |= dict.fromkeys([layout.clearing] if layout.clearing else layout.keeps)
     cells = ready.select(
@@ -56,6 +59,12 @@ def for_each_file(document: str, counts: dict[str, int]) -> str:
     return _REPEATED.sub(repeat, document)
 
 
+def _has_rejects(results: Path) -> bool:
+    with (results / "rejects.csv").open("rb") as report:
+        report.readline()
+        return bool(report.read(1))
+
+
 def part_name(layout: str, number: int) -> str:
     return f"{layout}-{number:03}"
 
@@ -84,6 +93,9 @@ class LoadFiles:
             first_of_group = pl.col("@row").min().over(pl.col("@group").str.to_lowercase())
             self._write(pl.concat(self._waiting).sort(first_of_group, maintain_order=True))
         self.close()
+        if self.layout.whole and _has_rejects(self._folder.parent):
+            while self.rows:
+                self.rows.popitem()[0].with_suffix(".part").unlink()
         for path in self.rows:
             path.with_suffix(".part").rename(path)
 

@@ -31,7 +31,10 @@ def fold(text: str) -> str:
 
 @dataclass(frozen=True)
 class Field:
-    """What the org accepts in one field. A `length` or `digits` of 0 and a `scale` of None set no limit."""
+    """What the org accepts in one field. A `length` or `digits` of 0 and a `scale` of None set no limit.
+
+    `backslash_escapes` says that one of the spec's loaders reads a backslash in a quoted cell as an escape.
+    """
 
     name: str
     type: str
@@ -50,6 +53,7 @@ class Field:
     values: tuple[str, ...] = ()
     labels: tuple[tuple[str, str], ...] = ()
     inactive: tuple[str, ...] = ()
+    backslash_escapes: bool = False
 
     @cached_property
     def spellings(self) -> dict[str, str | None]:
@@ -128,6 +132,8 @@ class Layout:
     With `clearing`, it holds only the key and that field, left blank, for the rows that clear it.
     Otherwise a clear is written as `clear`, except in the fields of `keeps`, which are left blank.
     `max_file_bytes` limits one base64 value; with `counts_files`, their sizes count towards `max_bytes` too.
+    It holds only the rows that fill every column of `having` and none of `without`, and leaves the latter out.
+    A `whole` layout stands for all the data there is, so it is not written if any row was rejected.
     """
 
     name: str
@@ -140,6 +146,9 @@ class Layout:
     max_rows: int | None = None
     max_file_bytes: int | None = None
     counts_files: bool = False
+    having: tuple[str, ...] = ()
+    without: tuple[str, ...] = ()
+    whole: bool = False
 
 
 @dataclass(frozen=True)
@@ -209,4 +218,5 @@ class Mapping(Generic[F]):
     def header(self, layout: Layout) -> tuple[str, ...]:
         if layout.clearing:
             return (*self.key, layout.clearing)
-        return tuple(column for output in self.loads[layout.load] for column in output.columns)
+        columns = (column for output in self.loads[layout.load] for column in output.columns)
+        return tuple(column for column in columns if column not in layout.without)

@@ -41,6 +41,11 @@ LOST_DIGITS = Problem(
     "was taken for a number by a spreadsheet, which dropped some of its digits",
     "export the column again, formatted as text",
 )
+ESCAPED_QUOTE = Problem(
+    "escaped-quote",
+    "has a backslash before a quote or at its end, where Workbench would lose track of the cells",
+    "remove the backslash with SUBSTITUTE, or take workbench out of `targets`",
+)
 BAD_BOOLEAN = Problem(
     "bad-boolean", "is not true/false, yes/no, y/n, t/f, on/off or 1/0", f"translate it with LOOKUP or IN, {OR_BLANK}"
 )
@@ -154,6 +159,8 @@ def unlisted(field: Field, inactive: bool = False) -> Problem:
     fix = "translate it with LOOKUP, " + ("or add it in the org" if field.restricted else "or set `unlisted: allow`")
     if inactive:
         return Problem("inactive-value", "is an inactive picklist value", fix)
+    if field.type == "flag":
+        return Problem("unlisted-value", f"is not one of {', '.join(field.values)}", "translate it with LOOKUP")
     if field.type == "string":
         return Problem("unlisted-value", "is not a name in the org's state and country lists", f"map {field.name}Code")
     return Problem("unlisted-value", "is not in the picklist", fix)

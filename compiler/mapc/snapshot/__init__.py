@@ -1,1 +1,1 @@
-"""What the org looks like: objects and fields, read from saved describes."""
+"""What the destination looks like: objects and fields, read from saved describes and Socrata views."""

@@ -19,8 +19,8 @@ def read_describe(document: Any) -> ObjectInfo:
         if document["status"] != 0:
             raise NotADescribe(f"it holds an error from the sf CLI: {document.get('message')}")
         document = document.get("result")
-    name = _value(document, "name", "")
-    fields = _value(document, "fields", list[Any]())
+    name = json_value(document, "name", "")
+    fields = json_value(document, "fields", list[Any]())
     if not name or not fields:
         raise NotADescribe("it has no `name` and `fields`, so it is not the describe of an object")
     if not any(isinstance(field, dict) and "createable" in field for field in fields):
@@ -31,52 +31,52 @@ def read_describe(document: Any) -> ObjectInfo:
     prefix = document.get("keyPrefix")
     return ObjectInfo(
         name=_api_name(name),
-        label=_value(document, "label", name),
+        label=json_value(document, "label", name),
         fields=tuple(map(_field, fields)),
         key_prefix=None if prefix is None else str(prefix).zfill(3),
-        createable=_value(document, "createable", True),
-        updateable=_value(document, "updateable", True),
-        deletable=_value(document, "deletable", True),
+        createable=json_value(document, "createable", True),
+        updateable=json_value(document, "updateable", True),
+        deletable=json_value(document, "deletable", True),
         record_types=tuple(
             _record_type(info)
-            for info in _value(document, "recordTypeInfos", list[Any]())
-            if not _value(info, "master", False) and _value(info, "recordTypeId", "") != MASTER_RECORD_TYPE
+            for info in json_value(document, "recordTypeInfos", list[Any]())
+            if not json_value(info, "master", False) and json_value(info, "recordTypeId", "") != MASTER_RECORD_TYPE
         ),
     )
 
 
 def _field(field: Any) -> FieldInfo:
-    name = _api_name(_value(field, "name", ""))
-    kind = _value(field, "type", "").lower()
+    name = _api_name(json_value(field, "name", ""))
+    kind = json_value(field, "type", "").lower()
     if not kind:
         raise NotADescribe(f"the field {name} has no `type`")
-    relationship = _value(field, "relationshipName", "")
+    relationship = json_value(field, "relationshipName", "")
     return FieldInfo(
         name=name,
-        label=_value(field, "label", name),
+        label=json_value(field, "label", name),
         type=kind,
-        createable=_value(field, "createable", False),
-        updateable=_value(field, "updateable", False),
-        nillable=_value(field, "nillable", False),
-        defaulted=_value(field, "defaultedOnCreate", False),
-        calculated=_value(field, "calculated", False),
-        auto_number=_value(field, "autoNumber", False),
-        external_id=_value(field, "externalId", False),
-        id_lookup=_value(field, "idLookup", False) or _value(field, "externalId", False),
-        unique=_value(field, "unique", False),
-        case_sensitive=_value(field, "caseSensitive", False),
-        length=_value(field, "length", 0),
-        precision=_value(field, "precision", 0),
-        scale=_value(field, "scale", 0),
-        digits=_value(field, "digits", 0),
-        rich_text=_value(field, "extraTypeInfo", "") == "richtextarea",
-        picklist=tuple(map(_entry, _value(field, "picklistValues", list[Any]()))),
-        restricted=_value(field, "restrictedPicklist", False),
-        controller=_value(field, "controllerName", "") or None,
-        reference_to=tuple(map(_api_name, _value(field, "referenceTo", list[Any]()))),
+        createable=json_value(field, "createable", False),
+        updateable=json_value(field, "updateable", False),
+        nillable=json_value(field, "nillable", False),
+        defaulted=json_value(field, "defaultedOnCreate", False),
+        calculated=json_value(field, "calculated", False),
+        auto_number=json_value(field, "autoNumber", False),
+        external_id=json_value(field, "externalId", False),
+        id_lookup=json_value(field, "idLookup", False) or json_value(field, "externalId", False),
+        unique=json_value(field, "unique", False),
+        case_sensitive=json_value(field, "caseSensitive", False),
+        length=json_value(field, "length", 0),
+        precision=json_value(field, "precision", 0),
+        scale=json_value(field, "scale", 0),
+        digits=json_value(field, "digits", 0),
+        rich_text=json_value(field, "extraTypeInfo", "") == "richtextarea",
+        picklist=tuple(map(_entry, json_value(field, "picklistValues", list[Any]()))),
+        restricted=json_value(field, "restrictedPicklist", False),
+        controller=json_value(field, "controllerName", "") or None,
+        reference_to=tuple(map(_api_name, json_value(field, "referenceTo", list[Any]()))),
         relationship=_api_name(relationship) if relationship else None,
         master_detail=field.get("relationshipOrder") is not None,
-        compound=_value(field, "compoundFieldName", "") or None,
+        compound=json_value(field, "compoundFieldName", "") or None,
     )
 
 
@@ -85,16 +85,19 @@ def _entry(entry: Any) -> PicklistEntry:
         raise NotADescribe("a picklist entry has no `value`")
     value = str(entry["value"])
     return PicklistEntry(
-        value, str(entry.get("label") or value), _value(entry, "active", True), _value(entry, "validFor", "") or None
+        value,
+        str(entry.get("label") or value),
+        json_value(entry, "active", True),
+        json_value(entry, "validFor", "") or None,
     )
 
 
 def _record_type(info: Any) -> RecordType:
     return RecordType(
-        developer_name=_value(info, "developerName", ""),
-        label=_value(info, "name", ""),
-        id=_value(info, "recordTypeId", ""),
-        available=_value(info, "available", False) and _value(info, "active", True),
+        developer_name=json_value(info, "developerName", ""),
+        label=json_value(info, "name", ""),
+        id=json_value(info, "recordTypeId", ""),
+        available=json_value(info, "available", False) and json_value(info, "active", True),
     )
 
 
@@ -105,7 +108,7 @@ def _api_name(name: Any) -> str:
     return name
 
 
-def _value(parent: Any, key: str, default: T) -> T:
+def json_value(parent: Any, key: str, default: T) -> T:
     """Old API versions lack some keys and some savers drop nulls, so absent means the default."""
     if not isinstance(parent, dict):
         raise NotADescribe(f"an object with `{key}` was expected, not {type(parent).__name__}")

@@ -7,10 +7,13 @@ from pathlib import Path
 from mapc.runtime.stop import Stop
 from mapc.snapshot.describe import NotADescribe, read_describe
 from mapc.snapshot.model import ObjectInfo
+from mapc.snapshot.view import DATASET_ID, read_view, view_in
 
 
 def how_to_get(name: str, folder: Path) -> str:
     """The command that saves one object's describe."""
+    if DATASET_ID.fullmatch(name):
+        return f"download https://YOUR-DOMAIN/api/views/{name}.json as {folder / name}.json"
     return f"run `mapc snapshot --org ALIAS`, or `sf sobject describe -s {name} --json > {folder / name}.json`"
 
 
@@ -46,7 +49,9 @@ class Snapshot:
         if path not in self._read:
             try:
                 # From bytes, json reads the UTF-16 and the BOM that PowerShell's `>` writes.
-                self._read[path] = read_describe(json.loads(path.read_bytes()))
+                document = json.loads(path.read_bytes())
+                view = view_in(document)
+                self._read[path] = read_view(view) if view else read_describe(document)
             except (ValueError, RecursionError, NotADescribe) as error:
                 cause = error if isinstance(error, NotADescribe) else f"it is not valid JSON ({error})"
                 raise Stop(

@@ -3,6 +3,8 @@
 from dataclasses import dataclass
 from functools import cached_property
 
+SALESFORCE, SOCRATA = "salesforce", "socrata"
+
 
 @dataclass(frozen=True)
 class PicklistEntry:
@@ -63,7 +65,7 @@ class RecordType:
 
 @dataclass(frozen=True)
 class ObjectInfo:
-    """One describe. `record_types` leaves out the Master placeholder."""
+    """One describe, or one Socrata dataset. `record_types` leaves out the Master placeholder."""
 
     name: str
     label: str
@@ -73,7 +75,12 @@ class ObjectInfo:
     updateable: bool = True
     deletable: bool = True
     record_types: tuple[RecordType, ...] = ()
-    platform: str = "salesforce"
+    platform: str = SALESFORCE
+    row_identifier: str | None = None
+
+    @property
+    def is_dataset(self) -> bool:
+        return self.platform == SOCRATA
 
     def field(self, name: str) -> FieldInfo | None:
         """Find a field by API name, in any letter case."""

@@ -8,6 +8,8 @@ from pkgutil import iter_modules
 from mapc.diagnostics import Report, listing
 from mapc.emit.target import Objection, Target
 from mapc.plan.model import Loader, Plan
+from mapc.plan.terms import Formula
+from mapc.runtime.model import Field, Mapping
 from mapc.spec.definition import Definition, define
 from mapc.spec.shapes import Key, Record
 
@@ -29,25 +31,42 @@ def with_targets(plan: Plan, report: Report) -> Plan:
         name for name, each in all_targets().items() if each.by_default and each.platform == plan.object.platform
     )
     loaders = plan.loaders or dict.fromkeys(defaults, Loader({}, None))
+    # A platform's only loader cannot be skipped, so its objections are errors.
+    if not plan.loaders and len(loaders) == 1:
+        loaders = dict.fromkeys(loaders, Loader({}, plan.place))
     # An operation that few loaders have simply selects them.
     if not plan.loaders and (
         able := [name for name in loaders if plan.mapping.operation in all_targets()[name].operations]
     ):
         loaders = {name: loaders[name] for name in able}
     chosen = {name: loader for name, loader in loaders.items() if _accepts(all_targets()[name], loader, plan, report)}
-    if not chosen and not plan.loaders:
+    if not chosen and not plan.loaders and not report.failed:
         report.error(
             "no-target", plan.place, "none of the default loaders can load this spec", "choose one under `targets`"
         )
     layouts = {name: all_targets()[name].layouts(plan, loader.options) for name, loader in chosen.items()}
-    return replace(plan, loaders=chosen, mapping=replace(plan.mapping, targets=layouts))
+    return replace(plan, loaders=chosen, mapping=replace(_narrowed(plan.mapping, chosen), targets=layouts))
+
+
+def _narrowed(mapping: Mapping[Formula], loaders: dict[str, Loader]) -> Mapping[Formula]:
+    """A row is ready for all of a spec's loaders or for none, so each one's limits apply to every run."""
+
+    def narrow(field: Field) -> Field:
+        for name, loader in loaders.items():
+            field = all_targets()[name].narrowed(field, loader.options)
+        return field
+
+    return replace(
+        mapping,
+        outputs=tuple(replace(output, field=narrow(output.field)) for output in mapping.outputs),
+        reference_keys={by: narrow(field) for by, field in mapping.reference_keys.items()},
+    )
 
 
 def _accepts(target: Target, loader: Loader, plan: Plan, report: Report) -> bool:
     if target.platform != plan.object.platform:
-        objections = [
-            Objection("target-cannot-load", f"{target.name} does not load into {plan.object.platform}", "remove it")
-        ]
+        message = f"{target.name} does not load into {plan.object.platform.title()}"
+        objections = [Objection("target-cannot-load", message, "remove it, or give this spec `targets` of its own")]
     elif plan.mapping.operation not in target.operations:
         fix = f"remove it from `targets`, or use one of {listing(target.operations)}"
         objections = [Objection("target-cannot-load", f"{target.name} cannot {plan.mapping.operation}", fix)]

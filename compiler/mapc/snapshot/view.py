@@ -1,0 +1,78 @@
+"""Turns the view JSON of a Socrata dataset into an object."""
+
+import re
+from typing import Any
+
+from mapc.runtime.socrata_forms import FLAGS
+from mapc.snapshot.describe import NotADescribe, json_value
+from mapc.snapshot.model import SOCRATA, FieldInfo, ObjectInfo, PicklistEntry
+
+DATASET_ID = re.compile("[a-z0-9]{4}-[a-z0-9]{4}")
+# A type shares a describe's word only if it shares its rules: Socrata's `date`, for one, has a time and a zone.
+TYPES = {
+    "text": "string",
+    "html": "textarea",
+    "number": "double",
+    "money": "currency",
+    "percent": "percent",
+    "calendar_date": "floating_timestamp",
+    "date": "fixed_timestamp",
+    "checkbox": "checkbox",
+    "flag": "flag",
+    "stars": "stars",
+    "email": "email",
+    "url": "labelled_url",
+    "phone": "typed_phone",
+    "location": "street_location",
+}
+
+
+def view_in(document: Any) -> dict[str, Any] | None:
+    """The view, bare or in a download of the dataset's rows. None if the JSON is something else."""
+    if isinstance(document, dict) and isinstance(document.get("meta"), dict):
+        document = document["meta"].get("view")
+    is_view = isinstance(document, dict) and "fields" not in document and document.keys() & {"viewType", "columns"}
+    return document if is_view else None
+
+
+def read_view(view: dict[str, Any]) -> ObjectInfo:
+    name, kind = json_value(view, "id", ""), json_value(view, "viewType", "tabular")
+    if not DATASET_ID.fullmatch(name):
+        raise NotADescribe(f"{name!r} is not the id of a dataset, such as abcd-1234")
+    # Socrata's own columns start with a colon.
+    columns = [
+        column
+        for column in json_value(view, "columns", list[Any]())
+        if not json_value(column, "fieldName", "").startswith(":")
+    ]
+    if kind != "tabular" or not columns:
+        raise NotADescribe(f"{name} is not a table with columns, so no rows can be published to it")
+    wanted = json_value(view, "rowIdentifierColumnId", 0)
+    fields = tuple(_field(column, bool(wanted) and column.get("id") == wanted) for column in columns)
+    identifier = next((field.name for field in fields if field.unique), None)
+    if wanted > 0 and not identifier:
+        raise NotADescribe(f"its row identifier, the column {wanted}, is not among its `columns`")
+    return ObjectInfo(name, json_value(view, "name", name), fields, platform=SOCRATA, row_identifier=identifier)
+
+
+def _field(column: dict[str, Any], identifies: bool) -> FieldInfo:
+    name, kind = json_value(column, "fieldName", ""), json_value(column, "dataTypeName", "")
+    # Names go into headers and documents unquoted.
+    if not re.fullmatch("[A-Za-z0-9_]+", name):
+        raise NotADescribe(f"{name!r} is not a column's field name")
+    if not kind:
+        raise NotADescribe(f"the column {name} has no `dataTypeName`")
+    computed = bool(column.get("computationStrategy"))
+    return FieldInfo(
+        name=name,
+        label=json_value(column, "name", name),
+        type=TYPES.get(kind) or f"socrata:{kind}",
+        createable=not computed,
+        updateable=not computed,
+        calculated=computed,
+        nillable=not identifies,
+        unique=identifies,
+        case_sensitive=True,
+        picklist=tuple(PicklistEntry(colour, colour) for colour in FLAGS) if kind == "flag" else (),
+        restricted=kind == "flag",
+    )
