@@ -1,0 +1,59 @@
+"""`mapc fields`."""
+
+import json
+from dataclasses import asdict
+from pathlib import Path
+from typing import Annotated, Literal
+
+import typer
+
+from mapc.cli.options import SPECS, Describe, Env
+from mapc.diagnostics import suggestion
+from mapc.emit.targets import definition
+from mapc.pipeline import Request
+from mapc.runtime.console import COULD_NOT_RUN, PROBLEMS_FOUND
+from mapc.runtime.stop import Stop
+from mapc.spec.workspace import Spec, select
+
+
+def command(
+    spec: Annotated[Path, typer.Argument(metavar="SPEC", help="A spec's file, or its name in specs/.")],
+    mapped: Annotated[bool, typer.Option("--mapped", help="Only fields that the spec maps.")] = False,
+    unmapped: Annotated[bool, typer.Option("--unmapped", help="Only fields that it does not map.")] = False,
+    required: Annotated[bool, typer.Option("--required", help="Only fields that a new record needs.")] = False,
+    valid: Annotated[bool, typer.Option("--valid", help="Only mapped fields without an error.")] = False,
+    invalid: Annotated[bool, typer.Option("--invalid", help="Only mapped fields with an error.")] = False,
+    search: Annotated[
+        str, typer.Option(metavar="TEXT", help="Only fields with this in their name, label, columns, formula or note.")
+    ] = "",
+    env: Env = None,
+    describe: Describe = None,
+    form: Annotated[Literal["text", "json"], typer.Option("--format", help="How to print the fields.")] = "text",
+) -> None:
+    """List the fields of a spec's object: how each is mapped, and what is wrong with it."""
+    from mapc.signoff.terminal import Filter, lines
+    from mapc.signoff.view import view_of
+
+    chosen = _one_spec(spec)
+    view, report = view_of([chosen], Request(chosen.path, describe), env)
+    rows = list(filter(Filter(mapped, unmapped, required, valid, invalid, search).allows, view.specs[0].fields))
+    if form == "json":
+        print(json.dumps(list(map(asdict, rows)), indent=2))
+        for line in lines(view, []) if report.diagnostics else ():
+            typer.echo(line, err=True)
+    else:
+        typer.echo("\n".join(lines(view, rows)))
+    if report.failed:
+        raise typer.Exit(COULD_NOT_RUN if any(each.blocking for each in report.diagnostics) else PROBLEMS_FOUND)
+
+
+def _one_spec(path: Path) -> Spec:
+    by_name = not path.exists() and len(path.parts) == 1 and SPECS.is_dir()
+    specs = {spec.name: spec for spec in select(SPECS if by_name else path, definition())}
+    if by_name:
+        if found := specs.get(path.name) or specs.get(path.stem):
+            return found
+        raise Stop("no-specs", f"there is no spec {path}; {suggestion(path.stem, specs)}")
+    if len(specs) > 1:
+        raise Stop("no-specs", f"{path} holds several specs; name one, such as {next(iter(specs.values())).path}")
+    return next(iter(specs.values()))

@@ -1,0 +1,1 @@
+"""One view of the specs for the people who approve them, as a page, a workbook or terminal text."""

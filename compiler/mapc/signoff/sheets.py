@@ -1,0 +1,112 @@
+"""What each sheet of the sign-off workbook holds."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+from itertools import chain, count
+
+from mapc.emit.wording import DEFAULT_POLICY, Fact
+from mapc.signoff.model import SpecView, View
+
+DECISION = "Decision"
+_MOST_NAME_UNITS = 31
+# `_x0041_` is how a workbook spells a character, and Excel keeps the name History for itself.
+_NOT_IN_NAME = re.compile(r"[\[\]:*?/\\']|_(?=x[0-9A-Fa-f]{4}_)")
+_RESERVED = ("Sign-off", "Rules", "Tables", "Columns", "Problems", "History")
+
+Row = list[str | int]
+
+
+@dataclass(frozen=True)
+class Sheet:
+    """`widths` has each column's heading. `preface` goes above them, its first line as a title."""
+
+    name: str
+    widths: dict[str, int]
+    rows: list[Row]
+    preface: tuple[str, ...] = ()
+
+
+def sheets(view: View) -> Iterator[Sheet]:
+    names = _sheet_names(view)
+    yield _overview(view, names)
+    yield from map(_fields, view.specs, names)
+    rules: list[Row] = []
+    tables: list[Row] = []
+    columns: list[Row] = []
+    problems: list[Row] = [["", "", each.severity, each.text, each.where] for each in view.messages]
+    for spec in view.specs:
+        facts = [
+            *spec.facts,
+            *(Fact("Each row must meet", *each) for each in spec.requirements),
+            *(Fact("Named formula", *each) for each in spec.lets),
+            *(Fact(f"Table {each.name}", f"{a} {b}".strip(), c) for each in spec.tables for a, b, c in each.facts),
+        ]
+        rules += ([spec.name, *fact] for fact in facts)
+        tables += (
+            [spec.name, each.name, " + ".join(key), value] for each in spec.tables for key, value in each.entries
+        )
+        columns += ([spec.name, each.name, each.use, ", ".join(each.users)] for each in spec.columns)
+        for field, messages in [("", spec.messages), *((row.name, row.messages) for row in spec.fields)]:
+            problems += ([spec.name, field, each.severity, each.text, each.where] for each in messages)
+    review = {DECISION: 16, "Comment": 36}
+    others = [
+        Sheet("Rules", {"Spec": 20, "Rule": 26, "Detail": 44, "Value or formula": 60, **review}, rules),
+        Sheet("Tables", {"Spec": 20, "Table": 20, "Key": 34, "Value": 34, **review}, tables),
+        Sheet("Columns", {"Spec": 20, "Column": 30, "Use": 20, "By": 50, **review}, columns),
+        Sheet("Problems", {"Spec": 20, "Field": 28, "Severity": 12, "Message": 90, "Where": 26}, problems),
+    ]
+    yield from (sheet for sheet in others if sheet.rows)
+
+
+def _overview(view: View, names: list[str]) -> Sheet:
+    widths = {"Order": 9, "Spec": 22, "Sheet": 22, "Object": 22, "Operation": 13, "After": 24, "Second pass": 18}
+    widths |= {"Mapped fields": 11, "Unused columns": 12, "Checks": 20}
+    widths |= {DECISION: 16, "Name": 22, "Date": 12, "Comment": 36}
+    rows: list[Row] = [
+        [
+            *(number, spec.name, name, spec.object, spec.operation, ", ".join(spec.after), ", ".join(spec.second_pass)),
+            *(len(spec.mapped), len(spec.unused), spec.verdict),
+        ]
+        for number, (spec, name) in enumerate(zip(view.specs, names, strict=True), 1)
+    ]
+    preface = [
+        "Data mapping: sign-off",
+        "Not ready for sign-off: see the sheet Problems." * view.failed,
+        f"Environment: {view.environment}" * bool(view.environment),
+        f"Fingerprint: {view.fingerprint}",
+        "Fill in the yellow cells. A change to the mapping itself is made in the specs, not here.",
+        DEFAULT_POLICY,
+    ]
+    return Sheet("Sign-off", widths, rows, tuple(filter(None, preface)))
+
+
+def _fields(spec: SpecView, name: str) -> Sheet:
+    widths = {"Field": 28, "Label": 24, "Type": 24, "Required": 12, "Status": 11, "Columns": 22, "Rule": 46, "Note": 36}
+    widths |= {"Problems": 50 if spec.severity else 12, DECISION: 16, "Comment": 36}
+    rows: list[Row] = [
+        [
+            *(row.name, row.label, row.type + ", read-only" * row.read_only),
+            *("key" if row.key else "yes" * row.required, row.status, "\n".join(row.columns)),
+            "\n".join(filter(None, [row.formula, *row.policies])),
+            *(row.note, "\n".join(map(str, row.messages))),
+        ]
+        for row in spec.fields
+    ]
+    return Sheet(name, widths, rows)
+
+
+def _sheet_names(view: View) -> list[str]:
+    """Distinct in any letter case, and short enough for Excel, which counts UTF-16 units."""
+    taken = {name.casefold() for name in _RESERVED}
+    names = []
+    for spec in view.specs:
+        stem = _NOT_IN_NAME.sub("-", "".join(char if char.isprintable() else "-" for char in spec.name))
+        units = stem.encode("utf-16-le")
+        candidates = (
+            units[: 2 * (_MOST_NAME_UNITS - len(suffix))].decode("utf-16-le", "ignore") + suffix
+            for suffix in chain([""], (f" ({number})" for number in count(2)))
+        )
+        names.append(next(name for name in candidates if name.casefold() not in taken))
+        taken.add(names[-1].casefold())
+    return names

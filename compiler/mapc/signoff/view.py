@@ -1,0 +1,204 @@
+"""Assembles the view from the specs as written, from their plans where they have any, and from the diagnostics."""
+
+from collections import defaultdict
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from functools import cache
+from pathlib import Path
+
+from mapc.check.settings import Environment, environments
+from mapc.diagnostics import Diagnostic, Report
+from mapc.emit import wording
+from mapc.emit.wording import Fact
+from mapc.pipeline import Request, compile_selection
+from mapc.plan.model import Plan
+from mapc.runtime.build import choose_environment
+from mapc.runtime.source.names import column_key
+from mapc.signoff.blame import Blame
+from mapc.signoff.formulas import Named, Reach, section
+from mapc.signoff.model import ColumnRow, FieldRow, Message, SpecView, Status, TableView, Use, View
+from mapc.snapshot.folder import Snapshot
+from mapc.snapshot.model import FieldInfo, ObjectInfo
+from mapc.spec.shapes import Entries
+from mapc.spec.workspace import PROJECT_FILE, Project, Spec
+
+
+@dataclass(frozen=True)
+class _Checked:
+    """One spec in the environment that is shown. `diagnostics` are those in its file and in `mapc.yaml`."""
+
+    spec: Spec
+    environment: Environment | None
+    plan: Plan | None
+    owner: ObjectInfo | None
+    diagnostics: list[Diagnostic]
+
+
+def view_of(specs: list[Spec], request: Request, env: str | None) -> tuple[View, Report]:
+    """The view, and the diagnostics in it. With no `env` it shows the first environment, and the messages of all."""
+    projects = dict.fromkeys(spec.project for spec in specs)
+    shown = {project: _environment(project, env) for project in projects}
+    compiled = compile_selection(specs, request)
+    report = Report()
+    by_file: dict[Path, list[Diagnostic]] = defaultdict(list)
+    elsewhere = tuple(f"in {each.name}, " for one in projects for each in environments(one) if env and each.name != env)
+    for diagnostic in compiled.report.diagnostics:
+        if not diagnostic.message.startswith(elsewhere):
+            report.add(diagnostic)
+            by_file[diagnostic.span.file.path].append(diagnostic)
+
+    snapshot = cache(Snapshot)
+    order = {name: at for at, name in enumerate(compiled.selected)}
+    checked = []
+    for spec in sorted(specs, key=lambda spec: order.get(spec.name, len(order))):
+        environment = shown[spec.project]
+        plans = compiled.plans.get(spec.name, ())
+        plan = next((each for each in plans if environment and each.environment == environment.name), None)
+        owner = plan.object if plan else None
+        if not plan and environment and spec.entries and (name := spec.entries.text("object")):
+            owner = snapshot(request.describe or environment.describe).find(name)
+        diagnostics = [*by_file[spec.path], *by_file[spec.project.folder / PROJECT_FILE]]
+        checked.append(_Checked(spec, environment, plan, owner, diagnostics))
+
+    views = _share_columns(checked, list(map(_spec_view, checked)))
+    placed = {message for each in views for message in each.all_messages}
+    # What is left is in `mapc.yaml`, or in a spec that was not asked for but has to load first.
+    general = map(_message, report.diagnostics)
+    return View(tuple(views), tuple(each for each in general if each not in placed)), report
+
+
+def _environment(project: Project, wanted: str | None) -> Environment | None:
+    """None if `mapc.yaml` is too broken to say."""
+    known = {each.name: each for each in environments(project)}
+    if known and wanted:
+        return known[choose_environment(list(filter(None, known)), wanted)]
+    return next(iter(known.values()), None)
+
+
+def _message(diagnostic: Diagnostic) -> Message:
+    span = diagnostic.span
+    text = "; ".join(filter(None, [diagnostic.message, diagnostic.fix]))
+    return Message(diagnostic.severity, diagnostic.rule, text, f"{span.file.path.name}:{span.line}")
+
+
+def _spec_view(checked: _Checked) -> SpecView:
+    spec, plan = checked.spec, checked.plan
+    entries = spec.entries
+    if entries is None:
+        own = (each for each in checked.diagnostics if each.span.file.path == spec.path)
+        return SpecView(spec.name, messages=tuple(_message(each) for each in own))
+    lets, requirements = section(entries, "let"), section(entries, "require")
+    reach = Reach(lets, plan.columns if plan else ())
+    rows, general = _fields(checked, entries, reach)
+    view = SpecView(
+        spec.name,
+        checked.owner.name if checked.owner else entries.text("object") or "",
+        entries.get("operation", ""),
+        checked.environment.name if checked.environment else None,
+        fields=rows,
+        requirements=tuple((each.name.text, each.text) for each in requirements),
+        lets=tuple((each.name.text, each.text) for each in lets),
+        messages=general,
+    )
+    if not plan:
+        return view
+    mapping = plan.mapping
+    loaders = [Fact("Loaders", code=", ".join(plan.loaders))] if plan.loaders else []
+    return replace(
+        view,
+        facts=(*wording.facts(plan), *loaders),
+        tables=tuple(_tables(plan)),
+        columns=tuple(_columns(plan, entries, rows, [name for each in requirements for name in reach.columns(each)])),
+        after=tuple(sorted({*plan.after, *mapping.parents})),
+        second_pass=tuple(output.name for output in mapping.outputs if output.second_pass),
+    )
+
+
+def _fields(checked: _Checked, entries: Entries, reach: Reach) -> tuple[tuple[FieldRow, ...], tuple[Message, ...]]:
+    """Also gives the messages that stand beside no field."""
+    owner, environment = checked.owner, checked.environment
+    mapped = section(entries, "fields")
+    taken = {each.name.text.lower() for each in mapped}
+    others = {info.name: info for info in owner.fields if info.name.lower() not in taken} if owner else {}
+    layers = [environment.shared, *(each.entries for each in environments(environment.project))] if environment else []
+    blame = Blame(entries, layers, {each.name.text: reach.names(each) for each in mapped}, others)
+    beside: dict[str | None, list[Message]] = defaultdict(list)
+    for diagnostic in checked.diagnostics:
+        names: list[str | None] = [*blame.fields(diagnostic)]
+        for name in names or [None] * (diagnostic.span.file.path == checked.spec.path):
+            beside[name].append(_message(diagnostic))
+    rows = [_mapped_row(each, checked, reach, tuple(beside[each.name.text])) for each in mapped]
+    unmapped = [replace(_unmapped_row(info), messages=tuple(beside[name])) for name, info in others.items()]
+    unmapped.sort(key=lambda row: (not row.messages, not row.required, row.read_only))
+    return (*rows, *unmapped), tuple(beside[None])
+
+
+def _unmapped_row(info: FieldInfo) -> FieldRow:
+    read_only = not (info.createable or info.updateable)
+    return FieldRow(
+        info.name, Status.UNMAPPED, info.label, wording.field_type(info), info.required, read_only=read_only
+    )
+
+
+def _mapped_row(field: Named, checked: _Checked, reach: Reach, messages: tuple[Message, ...]) -> FieldRow:
+    plan = checked.plan
+    info = checked.owner and checked.owner.field(field.name.text)
+    row = _unmapped_row(info) if info else FieldRow(field.name.text, Status.UNMAPPED)
+    status = Status.UNCHECKED
+    if plan and row.name in plan.fields:
+        status, key = Status.VALID, row.name in plan.mapping.key
+        policies = tuple(wording.policies(plan, plan.mapping.output(row.name)))
+        row = replace(row, key=key, read_only=False, policies=policies)
+    return replace(
+        row,
+        status=Status.INVALID if any(each.severity == "error" for each in messages) else status,
+        columns=reach.columns(field),
+        formula=field.text if field.text.startswith("=") or not field.written else "",
+        note=field.note,
+        messages=messages,
+    )
+
+
+def _tables(plan: Plan) -> Iterator[TableView]:
+    for name, table in plan.mapping.tables.items():
+        query = [Fact("Exported from the org by", code=plan.queries[name].soql)] if name in plan.queries else []
+        entries = tuple((entry[:-1], entry[-1]) for entry in table.entries)
+        yield TableView(name, (*wording.table_facts(table), *query), entries)
+
+
+def _columns(plan: Plan, entries: Entries, rows: tuple[FieldRow, ...], required: list[str]) -> Iterator[ColumnRow]:
+    mapping = plan.mapping
+    readers = [(row.name, row.columns) for row in rows]
+    readers.append(("a requirement", tuple(required)))
+    for user, formula in (("the filter", mapping.where), ("the choice among duplicates", mapping.latest)):
+        readers.append((user, formula.term.columns() if formula else ()))
+    users = defaultdict(list)
+    for user, columns in readers:
+        for column in dict.fromkeys(columns):
+            users[column].append(user)
+    ignored = {column_key(name.text) for name in entries.get("ignore", ())}
+    for name in plan.columns:
+        use = Use.USED if users[name] else Use.IGNORED if column_key(name) in ignored else Use.UNUSED
+        yield ColumnRow(name, use, tuple(users[name]))
+
+
+def _share_columns(checked: list[_Checked], views: list[SpecView]) -> list[SpecView]:
+    """A column is not left behind if another spec that reads the same file accounts for it."""
+    files = [
+        (each.spec.project, source.file, source.sheet) if (source := each.plan and each.plan.mapping.source) else None
+        for each in checked
+    ]
+    accounting: dict[tuple[object, str], list[str]] = defaultdict(list)
+    for file, view in zip(files, views, strict=True):
+        for column in view.columns if file and file[1] else ():
+            if column.use is not Use.UNUSED:
+                accounting[file, column_key(column.name)].append(view.name)
+
+    def shared(file: object, column: ColumnRow) -> ColumnRow:
+        others = accounting.get((file, column_key(column.name))) if column.use is Use.UNUSED else None
+        return ColumnRow(column.name, Use.ELSEWHERE, tuple(others)) if others else column
+
+    return [
+        replace(view, columns=tuple(shared(file, column) for column in view.columns))
+        for file, view in zip(files, views, strict=True)
+    ]
