@@ -1,0 +1,58 @@
+"""`mapc diff`."""
+
+import sys
+from datetime import date
+from enum import StrEnum
+from io import TextIOWrapper
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import Annotated
+
+import typer
+
+from mapc.cli.options import SPECS, Describe, PathArgument, Today
+from mapc.runtime.console import COULD_NOT_RUN, PROBLEMS_FOUND
+
+
+class Form(StrEnum):
+    TEXT = "text"
+    MARKDOWN = "markdown"
+    JSON = "json"
+
+
+def command(
+    against: Annotated[str, typer.Option(metavar="REV_OR_DIR", help="A git revision, or another copy of the specs.")],
+    path: PathArgument = SPECS,
+    data: Annotated[bool, typer.Option("--data", help="Run both versions, and count the rows that differ.")] = False,
+    examples: Annotated[
+        int,
+        typer.Option(metavar="N", min=0, help="Show N rows for each count. They are customer data: keep them local."),
+    ] = 0,
+    env: Annotated[str | None, typer.Option("--env", metavar="NAME", help="The environment that --data runs.")] = None,
+    today: Today = None,
+    describe: Describe = None,
+    form: Annotated[Form, typer.Option("--format", help="How to print the report.")] = Form.TEXT,
+) -> None:
+    """Say what has changed in meaning since a git revision, or since another copy of the specs."""
+    from mapc.review import printing
+    from mapc.review.comparison import compare
+    from mapc.review.outline import Review
+    from mapc.review.versions import load
+
+    with TemporaryDirectory(prefix="mapc-base-") as scratch:
+        comparison = compare(*load(path, against, describe, Path(scratch)), examples)
+        found = None
+        if data:
+            from mapc.review.data import Trial, impacts
+
+            with TemporaryDirectory(prefix="mapc-rows-") as spool:
+                found = impacts(comparison, Trial(env, today.date() if today else date.today(), examples, Path(spool)))
+    errors = comparison.new.errors
+    review = Review(against, comparison.findings, errors, comparison.notes, found)
+    if form is Form.MARKDOWN and isinstance(sys.stdout, TextIOWrapper):
+        # GitHub reads UTF-8, whatever the code page of the machine that saves the report.
+        sys.stdout.reconfigure(encoding="utf-8", errors="replace", newline="\n")
+    printers = {Form.TEXT: printing.as_text, Form.MARKDOWN: printing.as_markdown, Form.JSON: printing.as_json}
+    typer.echo(printers[form](review))
+    if errors or comparison.incomplete:
+        raise typer.Exit(COULD_NOT_RUN if not errors or any(each.blocking for each in errors) else PROBLEMS_FOUND)

@@ -1,0 +1,96 @@
+"""What a diff finds, as data."""
+
+from collections.abc import Collection, Iterator
+from dataclasses import dataclass, fields
+from typing import Any, NamedTuple
+
+from mapc.plan.terms import Formula
+
+
+class Entry(NamedTuple):
+    """One item of a table or a list. `before` is None if it was added, and `after` if it was removed."""
+
+    key: str
+    before: str | None
+    after: str | None
+
+
+@dataclass(frozen=True)
+class Change:
+    """`topic` and `what` are mapc's own words. All other text is the user's, and is shown as such.
+
+    `reaches` are the fields and rules that a table or a `let` name feeds. `shared` says that it is set in `mapc.yaml`.
+    """
+
+    topic: str
+    subject: str
+    what: str
+    before: str | None = None
+    after: str | None = None
+    risky: bool = False
+    entries: tuple[Entry, ...] = ()
+    reaches: tuple[str, ...] = ()
+    shared: bool = False
+
+
+@dataclass(frozen=True)
+class Finding:
+    """`environments` is empty if the change holds in all of them."""
+
+    spec: str
+    change: Change
+    environments: tuple[str, ...] = ()
+
+
+class Note(NamedTuple):
+    """A limit of the comparison. `text` is mapc's own, and goes on from `subject`. `detail` may quote data."""
+
+    subject: str
+    text: str
+    detail: str = ""
+
+
+def differences(old: Any, new: Any, besides: Collection[str] = ()) -> Iterator[tuple[str, Any, Any]]:
+    """Each attribute in which two dataclasses differ.
+
+    Callers name those that they deal with and report the rest, so one that is added to a plan cannot be missed.
+    """
+    for each in fields(old):
+        if each.compare and each.name not in besides:
+            before, after = getattr(old, each.name), getattr(new, each.name)
+            if before != after:
+                yield each.name, before, after
+
+
+def setting(topic: str, subject: str, before: Any, after: Any, risky: bool = False, shared: bool = False) -> Change:
+    what = "set" if before is None else "no longer set" if after is None else "changed"
+    return Change(topic, subject, what, spelled(before), spelled(after), risky, shared=shared)
+
+
+def spelled(value: Any) -> str | None:
+    """A setting as YAML would have it."""
+    match value:
+        case None:
+            return None
+        case bool():
+            return str(value).lower()
+        case Formula():
+            return value.text
+        case tuple() | list():
+            return f"[{', '.join(spelled(item) or '' for item in value)}]"
+    return str(value)
+
+
+def entries_between(old: dict[str, str], new: dict[str, str]) -> tuple[Entry, ...]:
+    return tuple(Entry(key, old.get(key), new.get(key)) for key in old | new if old.get(key) != new.get(key))
+
+
+def members_between(old: Collection[str], new: Collection[str]) -> tuple[Entry, ...]:
+    return entries_between(dict.fromkeys(old, ""), dict.fromkeys(new, ""))
+
+
+def tally(added: int, removed: int, changed: int) -> str:
+    """As in "2 entries added, 1 changed"."""
+    counts = [(count, word) for count, word in ((added, "added"), (removed, "removed"), (changed, "changed")) if count]
+    noun = " entry" if counts[0][0] == 1 else " entries"
+    return ", ".join(f"{count:,}{'' if at else noun} {word}" for at, (count, word) in enumerate(counts))

@@ -1,0 +1,75 @@
+"""Counts the differences between two outcomes, row by row and one field at a time."""
+
+import polars as pl
+
+from mapc.formula.printer import quote
+from mapc.review.generated import CLEAR, spelled
+from mapc.review.impact import FieldImpact, Impact, Sample, Totals
+from mapc.review.trial import CLEARED_PRINT, EXISTING, Outcome
+
+_WHOLE_ROW = "whole row"
+# A `require` is known by its message, which is the spec's text. Other messages may quote the data.
+_CAUSE = pl.when(pl.col("rule") == "require").then("message").otherwise(pl.col("field").replace("", _WHOLE_ROW))
+_NO_ROWS = pl.Series(dtype=pl.UInt32)
+
+
+def impact_of(spec: str, old: Outcome | None, new: Outcome, examples: int) -> Impact:
+    if old is None:
+        return Impact(spec, new.read, None, _totals(new))
+    rejected, accepted = _outside(new.rejected, old.rejected), _within(new.ready, old.rejected)
+    rejections, acceptances = _by_cause(new, rejected), _by_cause(old, accepted)
+    was_ready = new.ready.is_in(old.ready.implode())
+    positions = old.ready.search_sorted(new.ready).set(~was_ready, None)
+    fields = []
+    for name in new.fields | old.fields | rejections | acceptances:
+        changed = cleared = _NO_ROWS
+        if name in old.fields or name in new.fields:
+            before, after = old.prints(name).gather(positions), new.prints(name)
+            clears = after.eq_missing(CLEARED_PRINT) & before.ne_missing(CLEARED_PRINT)
+            cleared = new.ready.filter(clears)
+            if name != EXISTING or (name in old.fields and name in new.fields):
+                changed = new.ready.filter(was_ready & after.ne_missing(before) & ~clears)
+        rows = (changed, rejections.get(name, _NO_ROWS), acceptances.get(name, _NO_ROWS), cleared)
+        if any(map(len, rows)):
+            shown = pl.concat([each.head(examples) for each in rows]).unique().sort()
+            samples = tuple(map(Sample, shown, _fates(old, name, shown), _fates(new, name, shown))) if examples else ()
+            fields.append(FieldImpact(name, len(rows[0]), len(rows[1]), len(rows[2]), len(rows[3]), samples))
+    filtered = _outside(pl.concat([old.ready, old.rejected]), pl.concat([new.ready, new.rejected]))
+    included = int((~was_ready).sum()) - len(accepted)
+    return Impact(
+        spec, new.read, _totals(old), _totals(new), len(rejected), len(accepted), len(filtered), included, tuple(fields)
+    )
+
+
+def _totals(outcome: Outcome) -> Totals:
+    ready, rejected = len(outcome.ready), len(outcome.rejected)
+    return Totals(ready, rejected, outcome.read - ready - rejected)
+
+
+def _within(rows: pl.Series, others: pl.Series) -> pl.Series:
+    return rows.filter(rows.is_in(others.implode()))
+
+
+def _outside(rows: pl.Series, others: pl.Series) -> pl.Series:
+    return rows.filter(~rows.is_in(others.implode()))
+
+
+def _by_cause(outcome: Outcome, rows: pl.Series) -> dict[str, pl.Series]:
+    faults = outcome.faults.filter(pl.col("row").is_in(rows.implode()))
+    groups = faults.group_by(cause=_CAUSE).agg(pl.col("row").unique().sort()).sort("cause").collect(engine="streaming")
+    return dict(zip(groups["cause"], groups["row"], strict=True))
+
+
+def _fates(outcome: Outcome, field: str, rows: pl.Series) -> list[str]:
+    """What a version does with these rows, as far as this field is concerned."""
+    fates = dict.fromkeys(rows, "filtered")
+    values = outcome.values(field, rows)
+    for row in _within(rows, outcome.ready):
+        value = spelled(values.get(row))
+        fates[row] = "ready" if field not in outcome.fields else value if value == CLEAR else quote(value)
+    faults = outcome.faults.filter(pl.col("row").is_in(rows.implode())).select("row", "value", "message", cause=_CAUSE)
+    # The field's own fault comes last, and so stands.
+    for row, value, message, cause in faults.sort(pl.col("cause") == field).collect().iter_rows():
+        detail = f"{quote(value or '')} {message}" if message != cause else quote(value or "")
+        fates[row] = f"rejected: {detail}" if cause == field else f"rejected by {cause}"
+    return list(fates.values())

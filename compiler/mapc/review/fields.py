@@ -1,0 +1,108 @@
+"""Compares the mapped fields of a spec."""
+
+from collections.abc import Collection, Iterator
+from dataclasses import replace
+
+from mapc.emit.wording import policies
+from mapc.plan.model import Plan
+from mapc.plan.terms import Formula
+from mapc.review.changes import Change, differences, setting, spelled
+from mapc.review.formulas import REREAD, Formulas
+from mapc.review.sides import Sides
+from mapc.runtime.model import Output
+
+_TOPIC = "field"
+_WORDS: dict[tuple[str, object], str] = {
+    ("blank", "keep"): "a blank now keeps the org's value",
+    ("blank", "clear"): "a blank now clears the org's value",
+    ("blank", "reject"): "a blank now rejects the row",
+    ("invalid", "reject"): "an invalid value now rejects the row",
+    ("invalid", "blank"): "an invalid value is now left out, and its row is loaded",
+    ("on_update", "send"): "is now sent with updates too",
+    ("on_update", "skip"): "is now sent only with new rows",
+    ("second_pass", True): "is now set in a second pass",
+    ("second_pass", False): "is now set in the first pass",
+    ("round", True): "is now rounded to the field's decimal places",
+    ("round", False): "is no longer rounded",
+    ("unlisted", "allow"): "now loads values that the picklist lacks",
+    ("unlisted", "reject"): "now rejects values that the picklist lacks",
+}
+_RISKY = (("blank", "clear"), ("on_update", "send"))
+# These follow from the formula, the key, the operation or the snapshot, and are worth a line only if none has changed.
+_CONSEQUENCES = ("unique", "needed_when_new", "plain", "references", "dependency")
+
+
+def field_changes(sides: Sides, formulas: Formulas, drifted: Collection[str]) -> Iterator[Change]:
+    """`drifted` are the subjects of the snapshot's changes."""
+    old, new = sides.old.plan, sides.new.plan
+    before, after = ({output.name: output for output in plan.mapping.outputs} for plan in (old, new))
+    for name, output in before.items():
+        if name not in after:
+            yield Change(_TOPIC, name, "is no longer mapped", output.value.text, risky=True)
+    same_job = all(
+        getattr(old.mapping, name) == getattr(new.mapping, name) for name in ("object", "operation", "key", "existing")
+    )
+    for name, output in after.items():
+        if name not in before:
+            formulas.added(name, output.value)
+            yield added_field(new, output)
+            continue
+        changes = list(_own_changes(sides, before[name], output, formulas))
+        has_drifted = _has_drifted(new, name, drifted)
+        yield from (change for change in changes if not (has_drifted and change.what == REREAD))
+        if same_job and not changes and not has_drifted and before[name] != output:
+            yield from _consequences(before[name], output)
+        was, now = old.fields[name], new.fields[name]
+        if was.note.split() != now.note.split():
+            yield Change("note", name, "changed", was.note or None, now.note or None)
+        for key, *values in differences(was, now, ("info", "note", "clears", "parents")):
+            yield setting(_TOPIC, f"{name}.{key}", *values)
+    order = [[name for name in one if name in other] for one, other in ((before, after), (after, before))]
+    if order[0] != order[1]:
+        yield Change("fields", "", "are in another order, as are the columns of the load files")
+
+
+def added_field(plan: Plan, output: Output[Formula]) -> Change:
+    clears = plan.fields[output.name].clears
+    words = [
+        "newly mapped",
+        *policies(plan, output),
+        *["it can clear the org's value"] * (clears and output.blank != "clear"),
+    ]
+    return Change(_TOPIC, output.name, "; ".join(words), None, output.value.text, risky=clears)
+
+
+def _own_changes(sides: Sides, old: Output[Formula], new: Output[Formula], formulas: Formulas) -> Iterator[Change]:
+    name = new.name
+    is_key = name in sides.new.plan.mapping.key
+    for change in formulas.compare(_TOPIC, name, old.value, new.value, risky=is_key):
+        yield (
+            replace(change, what=f"the key's {change.what}") if is_key and change.what == "formula changed" else change
+        )
+    if sides.new.plan.fields[name].clears and not sides.old.plan.fields[name].clears and new.blank != "clear":
+        yield Change(_TOPIC, name, "its formula can now clear the org's value", risky=True)
+    options = [each for each in differences(old.field, new.field) if each[0] in ("round", "unlisted")]
+    for key, before, after in (*differences(old, new, ("field", "value", "reads", *_CONSEQUENCES)), *options):
+        if words := _WORDS.get((key, spelled(after) if not isinstance(after, bool) else after)):
+            yield Change(_TOPIC, name, words, risky=(key, after) in _RISKY)
+        else:
+            yield setting(_TOPIC, f"{name}.{key}", before, after)
+
+
+def _has_drifted(plan: Plan, name: str, drifted: Collection[str]) -> bool:
+    own = f"{plan.object.name}.{name}."
+    return any(f"{subject}.".startswith(own) or (name == "RecordTypeId" and "." not in subject) for subject in drifted)
+
+
+def _consequences(old: Output[Formula], new: Output[Formula]) -> Iterator[Change]:
+    for key, before, after in differences(old.field, new.field):
+        # The order of a picklist is no rule.
+        if not (
+            isinstance(before, tuple) and isinstance(after, tuple) and key != "bounds" and set(before) == set(after)
+        ):
+            yield setting(_TOPIC, f"{new.name}.{key}", before, after)
+    if old.dependency != new.dependency:
+        yield Change(_TOPIC, new.name, "is checked against its controlling field in another way")
+    for key, before, after in differences(old, new):
+        if key in _CONSEQUENCES and key != "dependency":
+            yield setting(_TOPIC, f"{new.name}.{key}", before, after)

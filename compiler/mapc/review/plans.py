@@ -1,0 +1,152 @@
+"""Compares two checked plans of one spec."""
+
+from collections.abc import Iterable, Iterator
+from dataclasses import replace
+
+from mapc.emit.wording import duplicates
+from mapc.plan.model import Example
+from mapc.review.changes import Change, Entry, differences, members_between, setting
+from mapc.review.drift import drift
+from mapc.review.fields import field_changes
+from mapc.review.formulas import Formulas, Use
+from mapc.review.loaders import loader_changes
+from mapc.review.sides import Sides
+from mapc.review.sources import SILENT, source_differences
+from mapc.review.tables import Tables
+from mapc.review.versions import lists_columns
+from mapc.runtime.source.names import column_key
+
+# Whatever is not named here is reported as a plain setting.
+_PLAN_HANDLED = (
+    *("mapping", "environment", "login_url", "object", "fields"),
+    *("columns", "ignored", "queries", "loaders", "examples"),
+)
+_MAPPING_HANDLED = (
+    *("name", "object", "operation", "key", "source", "tables", "where", "outputs", "requirements"),
+    *("duplicates", "latest", "existing", "filter_reads", "parents", "later_parents", "trusted"),
+)
+# These follow from the rest, and are worth a line only if nothing else has changed.
+_CONSEQUENCES = ("record_types", "reference_keys", "org_rules", "targets")
+# Topics that cannot change a load file.
+REMARKS = ("note", "tests", "columns", "ignore")
+
+
+def plan_changes(sides: Sides, tables: Tables) -> list[Change]:
+    old, new = sides.old.plan, sides.new.plan
+    formulas = Formulas(sides)
+    drifted = list(drift(sides))
+    changes = [
+        *_job(sides, formulas),
+        *_source(sides),
+        *_filter(sides, formulas),
+        *field_changes(sides, formulas, [change.subject for change in drifted]),
+        *_requirements(sides, formulas),
+        *formulas.let_changes(),
+        *tables.compare(sides, formulas.tables),
+        *drifted,
+        *loader_changes(sides),
+    ]
+    others = [
+        *differences(old, new, _PLAN_HANDLED),
+        *differences(old.mapping, new.mapping, (*_MAPPING_HANDLED, *_CONSEQUENCES)),
+    ]
+    if not (changes or others):
+        others = [each for each in differences(old.mapping, new.mapping) if each[0] in _CONSEQUENCES]
+    changes += [setting("setting", *each) for each in others]
+    return list(dict.fromkeys([*changes, *_remarks(sides)]))
+
+
+def _job(sides: Sides, formulas: Formulas) -> Iterator[Change]:
+    plans = sides.old.plan, sides.new.plan
+    old, new = (plan.mapping for plan in plans)
+    for name in ("object", "operation"):
+        if getattr(old, name) != getattr(new, name):
+            yield setting(name, "", getattr(old, name), getattr(new, name), risky=True)
+    if set(old.key) != set(new.key):
+        yield setting("key", "", ", ".join(old.key) or None, ", ".join(new.key) or None, risky=True)
+    if plans[0].login_url != plans[1].login_url:
+        yield setting("login_url", "", plans[0].login_url, plans[1].login_url, risky=True, shared=True)
+    if old.latest and new.latest:
+        yield from formulas.compare("duplicates", "latest", old.latest, new.latest)
+    elif old.duplicates != new.duplicates:
+        before, after = (mapping.latest.text if mapping.latest else None for mapping in (old, new))
+        yield Change("duplicates", "", f"now {duplicates(plans[1])}; before, {duplicates(plans[0])}", before, after)
+        if new.latest:
+            formulas.added("duplicates", new.latest)
+    if old.existing and new.existing:
+        formulas.tables.setdefault((old.existing, new.existing), Use()).add("existing", risky=False)
+    elif old.existing != new.existing:
+        yield setting("existing", "", old.existing, new.existing, risky=new.existing is None)
+    if entries := members_between([sides.renamed.get(name, name) for name in plans[0].after], plans[1].after):
+        yield Change("after", "", "the load order changed", entries=entries)
+    if entries := members_between(old.trusted, new.trusted):
+        what = "changed which rows that do not look like data are loaded"
+        yield Change("allow_warnings", "", what, risky=any(each.before is None for each in entries), entries=entries)
+
+
+def _source(sides: Sides) -> Iterator[Change]:
+    old, new = sides.old.plan.mapping.source, sides.new.plan.mapping.source
+    for name, before, after in source_differences(old, new) if old != new else ():
+        risky = name in SILENT and None not in (before, after)
+        yield setting("source", name, before, after, risky, shared=sides.inherit("source", name))
+
+
+def _filter(sides: Sides, formulas: Formulas) -> Iterator[Change]:
+    old, new = sides.old.plan.mapping.where, sides.new.plan.mapping.where
+    if old and new:
+        before, after = formulas.meanings(old, new)
+        # A filter that keeps all its conditions and gains another lets no new row through.
+        narrowed = set(before.conditions) < set(after.conditions)
+        yield from formulas.compare("where", "", old, new, risky=not narrowed)
+    elif old:
+        yield Change("where", "", "the filter is dropped, so its rows are loaded", old.text, risky=True)
+    elif new:
+        formulas.added("where", new)
+        yield Change("where", "", "a filter is added", None, new.text)
+
+
+def _requirements(sides: Sides, formulas: Formulas) -> Iterator[Change]:
+    old, new = (
+        {each.message: each.holds for each in side.plan.mapping.requirements} for side in (sides.old, sides.new)
+    )
+    dropped = {message: holds for message, holds in old.items() if message not in new}
+    for message, holds in new.items():
+        twins = (each for each in dropped if len(set(formulas.meanings(old[each], holds))) == 1)
+        if message in old:
+            yield from formulas.compare("require", message, old[message], holds)
+        elif was := next(twins, None):
+            yield Change("require", "", "a message is reworded", was, message)
+            yield from formulas.compare("require", message, dropped.pop(was), holds)
+        else:
+            formulas.added("require", holds)
+            yield Change("require", message, "added", None, holds.text)
+    for message, holds in dropped.items():
+        yield Change("require", message, "dropped, so rows that break it are loaded", holds.text, risky=True)
+
+
+def _remarks(sides: Sides) -> Iterator[Change]:
+    old, new = sides.old.plan, sides.new.plan
+    listed = lists_columns(sides.old.spec) and lists_columns(sides.new.spec) and new.mapping.source.header
+    if listed and (entries := _columns_between(old.columns, new.columns)):
+        yield Change("columns", "", "the source's list changed", entries=entries)
+    if entries := _columns_between(old.ignored, new.ignored):
+        yield Change("ignore", "", "the columns left out on purpose changed", entries=entries)
+    if old.examples != new.examples:
+        before, after = ([*map(_plain, plan.examples)] for plan in (old, new))
+        gone, come = (
+            [each.name for each in one if each not in other] for one, other in ((before, after), (after, before))
+        )
+        edited = tuple(Entry(name, "", "") for name in gone if name in come)
+        if entries := members_between(gone, come) + edited:
+            yield Change("tests", "", "changed", entries=entries)
+
+
+def _columns_between(old: Iterable[str], new: Iterable[str]) -> tuple[Entry, ...]:
+    if old == new:
+        return ()
+    before, after = ({column_key(name): name for name in side} for side in (old, new))
+    return members_between([(after | before)[key] for key in before], [(after | before)[key] for key in after])
+
+
+def _plain(example: Example) -> Example:
+    return replace(example, given={column_key(name): cell for name, cell in example.given.items() if cell})

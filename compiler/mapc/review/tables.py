@@ -1,0 +1,137 @@
+"""Compares lookup tables. Entries that a spec spells out are shown; those in files are only counted."""
+
+import filecmp
+from collections.abc import Iterator
+from dataclasses import replace
+from pathlib import Path
+from unicodedata import normalize
+
+from mapc.plan.terms import Formula
+from mapc.review.changes import Change, Entry, Note, differences, setting, tally
+from mapc.review.formulas import Use
+from mapc.review.meaning import meaning
+from mapc.review.sides import Side, Sides
+from mapc.review.sources import SILENT, source_differences
+from mapc.runtime.model import Table, fold
+from mapc.runtime.source.names import column_key
+from mapc.runtime.stop import Stop
+
+_HANDLED = ("source", "entries", "key", "reads", "where", "first_wins")
+_DUPLICATES = {False: "reject", True: "first"}
+
+
+def base_file(file: str, base: Side, today: Path) -> Path:
+    """A table's file as the base has it, or else today's: exports are often not in git."""
+    own = base.plan.project / file
+    return own if base.version.holds(own) else today / file
+
+
+class Tables:
+    """`examples` is how many entries of a file may be shown. A file that many specs share is compared once."""
+
+    def __init__(self, examples: int) -> None:
+        self._examples = examples
+        self._compared: dict[object, Change | None] = {}
+        self.notes: dict[Note, None] = {}
+
+    def compare(self, sides: Sides, uses: dict[tuple[str | None, str], Use]) -> Iterator[Change]:
+        inherited = {
+            name: pair for name, *pair in differences(sides.old.plan.mapping.source, sides.new.plan.mapping.source)
+        }
+        paired = {name for was, name in uses if was}
+        for (was, name), use in uses.items():
+            if was:
+                changes = [*_settings(sides, was, name, inherited), *self._content(sides, was, name, use)]
+                if changes and was.lower() != name.lower():
+                    changes.insert(0, Change("table", name, "is used in place of another", was, name))
+            else:
+                changes = [] if name in paired else [_added(name, sides.new.plan.mapping.tables[name])]
+            shared = sides.inherit("tables", name) if changes else False
+            for change in changes:
+                yield replace(change, reaches=tuple(use.reaches), risky=change.risky or use.risky, shared=shared)
+
+    def _content(self, sides: Sides, was: str, name: str, use: Use) -> Iterator[Change]:
+        old, new = sides.old.plan.mapping.tables[was], sides.new.plan.mapping.tables[name]
+        if not (old.source.file or new.source.file):
+            # `existing` tells keys apart as its field does, whatever the table says.
+            blind = old.ignore_case and new.ignore_case and name != sides.new.plan.mapping.existing
+            if old.entries != new.entries and (entries := _inline_entries(old, new, blind)):
+                yield Change("table", name, _tally(entries), entries=entries)
+            return
+        key = (sides.old.plan.project, sides.new.plan.project, was, name, old, new, *use.columns)
+        if key not in self._compared:
+            self._compared[key] = self._file_content(sides, was, name, use)
+        yield from filter(None, [self._compared[key]])
+
+    def _file_content(self, sides: Sides, was: str, name: str, use: Use) -> Change | None:
+        old, new = sides.old.plan.mapping.tables[was].source.file, sides.new.plan.mapping.tables[name].source.file
+        folder = sides.new.plan.project
+        if old and new:
+            before, after = base_file(old, sides.old, folder), folder / new
+            if old == new and not sides.old.version.holds(sides.old.plan.project / old):
+                self.notes[Note(old, "is not in the base, so this table's entries are taken to be the same")] = None
+                return None
+            if before.is_file() and after.is_file() and filecmp.cmp(before, after, shallow=False):
+                return None
+        if new and not (folder / new).is_file():
+            return Change("table", name, "its file is missing", None, new, risky=True)
+
+        from mapc.review.table_files import compare_entries
+
+        try:
+            counts, entries = compare_entries(sides, was, name, list(use.columns), self._examples)
+        except Stop as stop:
+            # The message may quote the file.
+            return Change("table", name, f"its file differs, and one version cannot be read ({stop.rule})")
+        return Change("table", name, tally(*counts), entries=entries) if any(counts) else None
+
+
+def _settings(sides: Sides, was: str, name: str, inherited: dict[str, list[object]]) -> Iterator[Change]:
+    old, new = sides.old.plan.mapping.tables[was], sides.new.plan.mapping.tables[name]
+    same_kind = bool(old.source.file) == bool(new.source.file)
+    for key, before, after in source_differences(old.source, new.source) if old.source != new.source else ():
+        own = inherited.get(key) if key != "file" else None
+        # What the table takes from the spec's own `source` is reported there.
+        if key == "file" or (same_kind and not (own and before in (own[0], None) and after in (own[1], None))):
+            yield setting("table", f"{name}.{key}", before, after, risky=key in SILENT and before is not None)
+    if same_kind and [*map(column_key, old.key)] != [*map(column_key, new.key)]:
+        yield setting("table", f"{name}.key", old.key, new.key)
+    if old.where != new.where and _meaning(old.where) != _meaning(new.where):
+        yield setting("table", f"{name}.where", old.where, new.where, risky=new.where is None)
+    if new.source.file and old.first_wins != new.first_wins:
+        yield setting("table", f"{name}.duplicates", _DUPLICATES[old.first_wins], _DUPLICATES[new.first_wins])
+    for key, before, after in differences(old, new, _HANDLED):
+        yield setting("table", f"{name}.{key}", before, after)
+    queries = (side.plan.queries.get(each) for side, each in ((sides.old, was), (sides.new, name)))
+    before, after = (query and " ".join(query.soql.split()) for query in queries)
+    if before != after:
+        yield setting("table", f"{name}.query", before, after)
+
+
+def _meaning(where: Formula | None) -> object:
+    return where and meaning(where.term, {})
+
+
+def _added(name: str, table: Table[Formula]) -> Change:
+    entries = tuple(Entry(", ".join(keys), None, value) for *keys, value in table.entries)
+    return Change("table", name, "newly used", None, table.source.file, entries=entries)
+
+
+def _inline_entries(old: Table[Formula], new: Table[Formula], ignore_case: bool) -> tuple[Entry, ...]:
+    before, after = (
+        {
+            tuple(fold(key) if ignore_case else normalize("NFC", key) for key in keys): (", ".join(keys), value)
+            for *keys, value in table.entries
+        }
+        for table in (old, new)
+    )
+    entries = (
+        Entry(spelling, *(side[key][1] if key in side else None for side in (before, after)))
+        for key, (spelling, _) in (before | after).items()
+    )
+    return tuple(entry for entry in entries if entry.before != entry.after)
+
+
+def _tally(entries: tuple[Entry, ...]) -> str:
+    added, removed = sum(each.before is None for each in entries), sum(each.after is None for each in entries)
+    return tally(added, removed, len(entries) - added - removed)

@@ -1,0 +1,222 @@
+"""The two versions of the specs that a diff compares, each compiled whether or not its data is at hand."""
+
+import os
+from dataclasses import dataclass, field, replace
+from functools import cache, cached_property
+from pathlib import Path
+
+from mapc.check.columns import named_in, written_in
+from mapc.check.settings import environments, source_entries
+from mapc.diagnostics import Diagnostic, Report
+from mapc.emit.targets import definition
+from mapc.formula.types import Type
+from mapc.pipeline import Compiled, Request, compile_selection
+from mapc.plan.model import Plan
+from mapc.review.revision import Revision
+from mapc.runtime.source.names import column_key
+from mapc.runtime.stop import Stop
+from mapc.spec.located import Scalar
+from mapc.spec.shapes import Entries
+from mapc.spec.workspace import PROJECT_FILE, Project, Spec, project_folder, select, spec_files
+
+
+@dataclass(eq=False)
+class _Reviewed(Project):
+    """A project whose specs need no source file: where `columns` are not listed, those that a spec names are trusted.
+
+    A spec that is the same in `today` is not parsed again. `trusting` holds the names of specs that list no columns.
+    """
+
+    today: Project | None = None
+    trusting: set[str] = field(default_factory=set)
+    _prepared: dict[Path, Spec] = field(default_factory=dict)
+
+    def spec(self, path: Path) -> Spec:
+        if path not in self._prepared:
+            twin = self.today.folder / os.path.relpath(path, self.folder) if self.today else path
+            same = self.today and (twin == path or (twin.is_file() and twin.read_bytes() == path.read_bytes()))
+            read = self.today.spec(twin) if self.today and same else super().spec(path)
+            self._prepared[path] = Spec(read.name, path, self, read.entries and self._with_columns(read), read.report)
+        return self._prepared[path]
+
+    def relative(self, path: Scalar) -> str:
+        mine = self._specs.get(path.file.path) or path.file.path == self.folder / PROJECT_FILE
+        return self.today.relative(path) if self.today and not mine else super().relative(path)
+
+    def _with_columns(self, spec: Spec) -> Entries | None:
+        entries, known = spec.entries, environments(self)
+        if entries is None or not known or entries.broken("source"):
+            return entries
+        source = source_entries(entries, known[0])
+        if "columns" in source.keys_at or not source.get("header", True):
+            return entries
+        self.trusting.add(spec.name)
+        # Today's file is what a run would read, so today's spec is held to it. An older spec may rightly not fit.
+        is_today = self.today and self.today.folder == self.folder
+        if is_today and "file" in source and (self.folder / self.relative(source["file"])).is_file():
+            return entries
+        names = [*named_in(written_in(entries)), *(name.text for name in entries.get("ignore", ()))]
+        names += [name.text for test in entries.get("tests", ()) for name, _ in test.get("given", ())]
+        listed, changed = Entries(entries.span), Entries(entries.span)
+        distinct = {column_key(name): name for name in names}.values()
+        listed["columns"] = [Scalar(name, "'", entries.span.file, 0, 0) for name in distinct]
+        changed["source"] = entries.get("source", Entries(entries.span)).updated(listed)
+        return entries.updated(changed)
+
+
+@dataclass(frozen=True)
+class Version:
+    """`specs` are those `selected`, and those that they need: a parent's changes reach its children.
+
+    `one_spec` is set if the path named a single one. `root` is the folder that a revision's files are confined to.
+    """
+
+    specs: dict[str, Spec]
+    selected: frozenset[str]
+    compiled: Compiled
+    one_spec: str | None
+    root: Path | None = None
+
+    @cached_property
+    def errors(self) -> list[Diagnostic]:
+        return [each for each in self.compiled.report.diagnostics if each.severity == "error"]
+
+    def plans(self, name: str) -> dict[str | None, Plan]:
+        """By environment. They may be partial unless the spec `compiles`."""
+        return {plan.environment: plan for plan in self.compiled.plans.get(name, ())}
+
+    def compiles(self, spec: Spec) -> bool:
+        plans = self.plans(spec.name).values()
+        if not self.errors:
+            return bool(plans)
+        return (
+            spec.entries is not None
+            and not spec.project.report.failed
+            and len(plans) == len(environments(spec.project))
+            and all(plan.mapping.targets for plan in plans)
+            and all(each.value.term.type is not Type.ERROR for plan in plans for each in plan.mapping.outputs)
+            and all(error.span.file is not spec.entries.span.file for error in self.errors)
+        )
+
+    def holds(self, path: Path) -> bool:
+        return _holds(self.root, path)
+
+
+def lists_columns(spec: Spec) -> bool:
+    return not (isinstance(spec.project, _Reviewed) and spec.name in spec.project.trusting)
+
+
+def load(path: Path, against: str, describe: Path | None, scratch: Path) -> tuple[Version, Version]:
+    """The base and today's version. A revision's files go into `scratch`."""
+    selected = select(path, definition())
+    path = path.parent if path.name == PROJECT_FILE else path
+    originals = {spec.project.folder: spec.project for spec in selected}
+    projects = {folder: _Reviewed(folder, definition(), today=each) for folder, each in originals.items()}
+    specs = [projects[spec.project.folder].spec(spec.path) for spec in selected]
+
+    revision = Revision.find(against, path if path.is_dir() else path.parent, scratch.resolve())
+    place = _base_place(path, against, revision, selected[0].project.folder)
+    today = _version(specs, [], Request(path, describe))
+    return _load_base(place, path, today, originals, describe, revision), today
+
+
+def _version(selected: list[Spec], others: list[Spec], request: Request, forgiving: bool = False) -> Version:
+    specs = {spec.name: spec for spec in (*others, *selected)}
+    try:
+        compiled = compile_selection(list(specs.values()), request)
+    except Stop:
+        if not forgiving:
+            raise
+        # An unreadable describe leaves the specs as they are written.
+        compiled = Compiled(Report(), {}, (), whole=False)
+    for project in {spec.project for spec in selected}:
+        specs |= {name: spec for name in compiled.plans if name not in specs and (spec := project.find(name))}
+    one_spec = request.path.stem if request.path.is_file() else None
+    return Version(specs, frozenset(spec.name for spec in selected), compiled, one_spec)
+
+
+def _base_place(path: Path, against: str, revision: Revision | None, project: Path) -> Path:
+    """What stands for `path` in the base. It need not exist."""
+    other = Path(against)
+    is_copy = bool(against) and (other.is_dir() or (other.is_file() and path.is_file()))
+    if revision and is_copy:
+        fix = f"write ./{against} for the folder, or {against}~0 for the revision"
+        raise Stop("bad-base", f"{against} is both a folder and a git revision; {fix}")
+    if revision:
+        within = path.resolve() if path.is_dir() else path.parent.resolve() / path.name
+        place = revision.copy / within.relative_to(revision.top)
+        revision.fetch_files(folder / PROJECT_FILE for folder in place.parents)
+        inside = place / PROJECT_FILE if path.is_dir() else place
+        revision.fetch_folder(project_folder(inside), (".yaml", ".yml"))
+        return place
+    if not is_copy:
+        fix = "give a branch, tag or commit (in a shallow clone, fetch it first), or a copy of the specs folder"
+        raise Stop(
+            "bad-base", f"{against!r} is no folder, and no revision of a git repository that holds {path}; {fix}"
+        )
+    if other.is_file():
+        return other
+    # A copy of the whole repository will do, as will one of the whole project.
+    for part in (os.path.relpath(path.resolve(), start.resolve()) for start in (Path.cwd(), project)):
+        if part != "." and not part.startswith("..") and (other / part).exists():
+            return other / part
+    return other if path.is_dir() else other / os.path.relpath(path, project)
+
+
+def _load_base(
+    place: Path,
+    path: Path,
+    today: Version,
+    current: dict[Path, Project],
+    describe: Path | None,
+    revision: Revision | None,
+) -> Version:
+    """`place` stands for `path`, and `current` has today's projects by folder."""
+    paths = [place] if place.is_file() else spec_files(place)
+    if path.is_file() and not paths:
+        # The spec may have had another name.
+        remaining = {name for project in current.values() for name in project.paths}
+        paths = [each for each in spec_files(project_folder(place)) if each.stem not in remaining]
+    projects: dict[Path, _Reviewed] = {}
+
+    @cache
+    def project_in(home: Path) -> _Reviewed:
+        folder = project_folder(home / PROJECT_FILE)
+        if folder not in projects:
+            counterpart = (path / os.path.relpath(folder.resolve(), place.resolve())).resolve()
+            twin = next(
+                (one for at, one in current.items() if at.resolve() == counterpart), next(iter(current.values()))
+            )
+            projects[folder] = _Reviewed(folder, definition(), today=twin)
+            _find_snapshots(projects[folder], twin, describe, revision)
+        return projects[folder]
+
+    specs = [(own := project_in(each.parent)).spec(own.folder / os.path.relpath(each, own.folder)) for each in paths]
+    home = place.parent if path.is_file() else place
+    needed = (project_in(home).find(name) for name in today.specs if name not in today.selected)
+    version = _version(specs, list(filter(None, needed)), Request(place), forgiving=True)
+    if revision is None:
+        return version
+    plans = [plan for each in version.compiled.plans.values() for plan in each]
+    files = {(plan.project, table.source.file) for plan in plans for table in plan.mapping.tables.values()}
+    revision.fetch_files(folder / file for folder, file in files if file)
+    return replace(version, root=revision.copy)
+
+
+def _find_snapshots(base: Project, today: Project, describe: Path | None, revision: Revision | None) -> None:
+    """A base that has no snapshot of its own, as when that is not in git, is checked against today's."""
+    current = {environment.name: describe or environment.describe for environment in environments(today)}
+    known = environments(base)
+    if revision:
+        for folder in {environment.describe for environment in known}:
+            revision.fetch_folder(folder, (".json",))
+    for environment in known:
+        if current and not _holds(revision.copy if revision else None, environment.describe):
+            folder = current.get(environment.name) or next(iter(current.values()))
+            environment.entries["describe"] = Scalar(
+                folder.resolve().as_posix(), "'", environment.shared.span.file, 0, 0
+            )
+
+
+def _holds(root: Path | None, path: Path) -> bool:
+    return path.exists() and (root is None or path.resolve().is_relative_to(root))
