@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from mapc.emit import tree
+from mapc.emit.order_doc import order_doc
 from mapc.pipeline import Compiled
 from mapc.runtime import written
 
@@ -24,6 +25,8 @@ class Changes:
 
 def compare(compiled: Compiled, folder: Path) -> Changes:
     files = compiled.files(folder) | tree.runtime_files()
+    if compiled.whole:
+        files["order.md"] = order_doc(compiled.plans).encode()
     earlier = written.listed(folder)
     owned = _owns(compiled)
     others = [name for name in earlier if not owned(name)]

@@ -9,6 +9,7 @@ from pathlib import Path
 from mapc.emit.mapping_doc import mapping_doc
 from mapc.emit.targets import all_targets
 from mapc.emit.transform import transform
+from mapc.emit.verify_query import verify_query
 from mapc.plan.model import Plan
 from mapc.runtime.stop import Stop
 
@@ -32,6 +33,8 @@ def runtime_files() -> dict[str, bytes]:
 
 def _documents(plan: Plan) -> dict[str, str]:
     documents = {"mapping.md": mapping_doc(plan)}
+    if plan.object.platform == "salesforce":
+        documents["verify.soql"] = verify_query(plan)
     for name, loader in plan.loaders.items():
         documents |= {
             f"{name}/{file}": text for file, text in all_targets()[name].documents(plan, loader.options).items()

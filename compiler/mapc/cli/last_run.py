@@ -1,0 +1,48 @@
+"""What `results` and `verify` both start from: one spec, and the runs of it that `out/` holds."""
+
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from mapc.cli.outcome import conclude
+from mapc.emit.targets import definition
+from mapc.migration.rounds import Round, every_round
+from mapc.pipeline import Compiled, Request, compile_selection
+from mapc.plan.model import Plan
+from mapc.runtime.stop import Stop
+from mapc.spec.workspace import select
+
+SpecArgument = Annotated[Path, typer.Argument(metavar="SPEC", help="The spec that was run.")]
+RunFolder = Annotated[Path, typer.Option("--out", metavar="DIR", help="Where the run wrote.")]
+RunSource = Annotated[
+    Path | None, typer.Option("--source", metavar="FILE", help="The file that the run read, if not the spec's.")
+]
+
+
+@dataclass(frozen=True)
+class LastRun:
+    """`plan` is for the environment that the run had. `folder` is `out/<spec>`."""
+
+    compiled: Compiled
+    plan: Plan
+    folder: Path
+    history: list[Round]
+
+
+def last_run(path: Path, out: Path, describe: Path | None, source: Path | None) -> LastRun:
+    specs = select(path, definition())
+    if len(specs) > 1:
+        raise Stop("no-specs", f"{path} holds several specs; name the one that was loaded")
+    name = specs[0].name
+    history = every_round(out / name)
+    compiled = compile_selection(specs, Request(path, describe, source, running=True))
+    if compiled.report.failed:
+        conclude(compiled.report)
+    environment = history[-1].environment
+    for plan in compiled.plans[name]:
+        if plan.environment == environment:
+            return LastRun(compiled, plan, out / name, history)
+    had = f"the environment {environment}" if environment else "no environment"
+    raise Stop("choose-environment", f"the run in {out / name} had {had}, unlike the project now; use `mapc run` again")

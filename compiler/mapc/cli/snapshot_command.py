@@ -1,0 +1,49 @@
+"""`mapc snapshot`."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from mapc.check.settings import environments
+from mapc.cli.options import SPECS, Env, PathArgument
+from mapc.cli.outcome import conclude
+from mapc.emit.targets import definition
+from mapc.runtime.build import choose_environment
+from mapc.runtime.console import counted
+from mapc.runtime.stop import Stop
+from mapc.spec.workspace import PROJECT_FILE, Project, project_folder, select, spec_files
+
+
+def command(
+    org: Annotated[str, typer.Option(metavar="ALIAS", help="The org, by an alias or a username that sf knows.")],
+    path: PathArgument = SPECS,
+    env: Env = None,
+    objects: Annotated[
+        list[str] | None,
+        typer.Option("--object", metavar="NAME", help="Also fetch an object that has no spec yet; may be repeated."),
+    ] = None,
+    describe: Annotated[Path | None, typer.Option(metavar="DIR", help="Write describes here instead.")] = None,
+) -> None:
+    """Refresh the describes and the queried tables from an org, through the sf CLI."""
+    from mapc.migration.sf import Sf
+    from mapc.migration.snapshot import fetch, replace_files
+
+    # The first spec of a project is written against a describe, so that has to come before it.
+    no_specs_yet = objects and not path.is_file() and not path.suffix and not spec_files(path)
+    specs = [] if no_specs_yet else select(path, definition())
+    project, *others = dict.fromkeys(spec.project for spec in specs) or [
+        Project(project_folder(path / PROJECT_FILE), definition())
+    ]
+    if others:
+        raise Stop("no-specs", f"{path} holds several projects; name one, such as {project.folder}")
+    # With a mistake in `mapc.yaml`, one org's files could be written in another's place.
+    known = {each.name: each for each in environments(project)}
+    if project.report.failed:
+        conclude(project.report)
+    environment = known[choose_environment([name for name in known if name], env)]
+    fetched = fetch(Sf(org), environment, specs, objects or (), describe or environment.describe)
+    changed = replace_files(fetched.files)
+    print(f"fetched {counted(len(fetched.files), 'file')} from {org}: {len(changed):,} changed")
+    for line in (*(f"  wrote {each}" for each in changed), *(f"  note: {note}" for note in fetched.notes)):
+        print(line)

@@ -1,0 +1,110 @@
+"""Writes `order.md`: every step of a migration, in the order in which to take them."""
+
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+
+from mapc.emit.escaping import cell_code, markdown
+from mapc.emit.rendering import render
+from mapc.plan.model import Plan
+
+_QUOTED = re.compile(r"'(?:\\.|[^'\\])*'")
+_QUERIED = re.compile(r"\bFROM\s+(\w+)", re.I)
+_IDS_OF = re.compile(r"(?:^|/)([^/]+)/ids(?:\.[^/]+)?\.csv$")
+
+
+@dataclass(frozen=True)
+class Step:
+    """The cells of one row, in Markdown."""
+
+    spec: str
+    action: str
+    files: str = ""
+
+
+def order_doc(plans: dict[str, tuple[Plan, ...]]) -> str:
+    """`plans` has each spec's plan for every environment, in load order."""
+    firsts = [each[0] for each in plans.values()]
+    tables = dict.fromkeys(name for each in plans.values() for plan in each for name in plan.queries)
+    environments = dict.fromkeys(plan.environment for each in plans.values() for plan in each if plan.environment)
+    start = [Step("", f"Refresh {_tables(list(tables))} with `mapc snapshot`")] if tables else []
+    return render(
+        "order.md",
+        steps=[*start, *_steps(plans)],
+        environments=list(environments),
+        nodes={_node(plan.name): _label(f"{plan.name} ({plan.object.name})") for plan in firsts},
+        edges=[edge for plan in firsts for edge in _edges(plan)],
+    )
+
+
+def _steps(plans: dict[str, tuple[Plan, ...]]) -> Iterator[Step]:
+    loaded: dict[str, Plan] = {}
+    waiting: list[Plan] = []
+    for name, variants in plans.items():
+        plan = variants[0]
+        yield from _refreshes(variants, loaded)
+        for load in plan.mapping.loads:
+            if load != "link":
+                yield from _loads(plan, load)
+        loaded[name] = plan
+        waiting += [plan] * ("link" in plan.mapping.loads)
+        for ready in [each for each in waiting if loaded.keys() >= set(each.mapping.later_parents)]:
+            waiting.remove(ready)
+            yield from _loads(ready, "link")
+
+
+def _refreshes(variants: Sequence[Plan], loaded: dict[str, Plan]) -> Iterator[Step]:
+    """A table that holds what an earlier step loads is out of date by then, and so is the run that read it."""
+    changed = {plan.object.name.lower() for plan in loaded.values()}
+    stale = dict.fromkeys(
+        name
+        for plan in variants
+        for name, query in plan.queries.items()
+        if changed & set(_QUERIED.findall(_QUOTED.sub("", query.soql).lower()))
+    )
+    files = (table.source.file or "" for plan in variants for table in plan.mapping.tables.values())
+    makers = dict.fromkeys(found[1] for file in files if (found := _IDS_OF.search(file)) and found[1] in loaded)
+    actions = [f"refresh {_tables(list(stale))} with `mapc snapshot`"] * bool(stale)
+    actions += [f"write the Ids of {cell_code(name)} with `mapc results`" for name in makers]
+    if actions:
+        yield Step(
+            cell_code(variants[0].name), f"First {', '.join(actions)}, and only then use `mapc run` on this spec"
+        )
+
+
+def _loads(plan: Plan, load: str) -> Iterator[Step]:
+    spec, mapping = cell_code(plan.name), plan.mapping
+    operation = plan.operation(load).replace("hardDelete", "hard-delete").capitalize()
+    action = f"{operation} `{plan.object.name}`" + (f" by `{mapping.key[0]}`" if operation == "Upsert" else "")
+    if load == "link":
+        action = "Second pass: set " + ", ".join(f"`{each.name}`" for each in mapping.outputs if each.second_pass)
+    elif mapping.existing:
+        action += ": the rows that are new" if load == "load" else ": the rows that the org has"
+    yield Step(spec, action, f"`{load}-*.csv`")
+    clears: dict[tuple[str, str], list[str]] = {}
+    for target, layouts in mapping.targets.items():
+        for layout in layouts:
+            if layout.clearing and layout.load == load:
+                clears.setdefault((layout.name, layout.clearing), []).append(target)
+    for (name, field), targets in clears.items():
+        yield Step(spec, f"Clear `{field}`, with {markdown(' or '.join(targets))} only", f"`{name}-*.csv`")
+
+
+def _tables(names: list[str]) -> str:
+    return f"the table{'s' * (len(names) > 1)} {', '.join(map(cell_code, names))}"
+
+
+def _edges(plan: Plan) -> Iterator[str]:
+    for output in plan.mapping.outputs:
+        arrow = f'-.->|"{output.name}, second pass"|' if output.second_pass else f'-->|"{output.name}"|'
+        yield from (f"{_node(parent)} {arrow} {_node(plan.name)}" for parent in plan.fields[output.name].parents)
+    yield from (f'{_node(name)} -->|"after"| {_node(plan.name)}' for name in plan.after)
+
+
+def _node(spec: str) -> str:
+    """The prefix keeps a spec from being a word of Mermaid's, such as `end`."""
+    return "spec_" + re.sub("[^A-Za-z0-9]", lambda found: f"_{ord(found[0]):x}_", spec)
+
+
+def _label(text: str) -> str:
+    return re.sub(r"[^\w ().-]", lambda found: f"#{ord(found[0])};", text)

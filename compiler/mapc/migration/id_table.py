@@ -1,0 +1,30 @@
+"""The table of each saved record's key and Id, over all rounds, for later specs to look up."""
+
+from collections.abc import Sequence
+
+import polars as pl
+
+from mapc.migration.rounds import Round
+from mapc.migration.sent import IN_MAIN, SAVED, Sent, outcomes
+
+
+def id_table(sent: Sent, before: Sequence[Round]) -> pl.DataFrame:
+    """`before` are the rounds of earlier rehearsals. Without a key, a record is named by its round and source row."""
+    saved = sent.lines.filter(IN_MAIN & SAVED)
+    if sent.key_columns in ([], ["Id"]):
+        return saved.select(round=pl.col("@round").cast(pl.String), row=pl.col("@row").cast(pl.String), Id="@id")
+    columns = [*sent.key_columns, "@id"]
+    table = saved.select(*columns, "@key")
+    if len(sent.rounds) > 1:
+        table = table.unique("@key", keep="last", maintain_order=True)
+    for known in map(outcomes, reversed(before)):
+        if known is None or not set(columns) <= set(known.columns):
+            break
+        older = known.filter(IN_MAIN & SAVED).select(columns)
+        older = older.with_columns(sent.key_of(older).alias("@key"))
+        both = older.join(table, on="@key")
+        # A key that now has another Id shows that the org was emptied, and that the older Ids are dead.
+        if (both["@id"].str.head(15) != both["@id_right"].str.head(15)).any():
+            break
+        table = pl.concat([older.join(table, on="@key", how="anti", maintain_order="left"), table])
+    return table.select(*sent.key_columns, Id="@id")

@@ -1,0 +1,191 @@
+"""Joins a loader's result files to the rows that were sent, and writes what is left to do."""
+
+import hashlib
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from itertools import count
+from pathlib import Path, PurePosixPath
+
+import polars as pl
+
+from mapc.migration import advice, rounds
+from mapc.migration.id_table import id_table
+from mapc.migration.listing import first_rows, write_listing
+from mapc.migration.matching import Leftovers, apply_results
+from mapc.migration.result_files import recognise
+from mapc.migration.retry import RETRY, find_source, write_source_rows
+from mapc.migration.rounds import Round
+from mapc.migration.sent import IN_MAIN, MAIN, SAVED, UNKNOWN, Sent, State
+from mapc.plan.model import Plan
+from mapc.runtime import written
+from mapc.runtime.build import Build
+from mapc.runtime.console import counted, one_line
+from mapc.runtime.links import ids_file
+from mapc.runtime.stop import Stop
+
+ERRORS = "errors.csv"
+NO_RESULT = "no-result.csv"
+UNMATCHED = "unmatched.csv"
+_FAILED = ~SAVED & ~UNKNOWN
+_MOST_GROUPS = 20
+
+
+@dataclass(frozen=True)
+class Results:
+    """`round` is the last, and `earlier` all before it. `problems` has the lines that are not known to be saved."""
+
+    sent: Sent
+    round: Round
+    earlier: list[Round]
+    problems: pl.DataFrame
+    leftovers: Leftovers
+    strays: pl.DataFrame
+    wrote: dict[Path, str]
+
+    @property
+    def clean(self) -> bool:
+        spare = self.leftovers.saved_again or self.leftovers.failed_after_saving
+        return self.problems.is_empty() and self.strays.is_empty() and not spare
+
+
+def read_results(plan: Plan, history: list[Round], paths: Sequence[Path], folder: Path, stage: Path) -> Results:
+    """Record the results, and write all that does not need the source. `folder` is `out/<spec>`."""
+    # A wildcard takes in the load files too, which look like lists of unprocessed rows.
+    load_names = {PurePosixPath(name).name for each in history for name in each.files}
+    paths = [path for path in paths if not (path.is_file() and path.stat().st_size == 0)]
+    files = [
+        file
+        for file in map(recognise, {path.resolve(): path for path in paths}.values())
+        if file.own or file.path.name.removeprefix("resend-") not in load_names
+    ]
+    target = "dataloader" if any(file.by_data_loader for file in files) else "bulk2"
+    rehearsal = [each.through(target) for each in rounds.last_rehearsal(history, plan.mapping.source.file)]
+    sent = Sent(plan, rehearsal)
+    leftovers = apply_results(sent, files)
+    if not leftovers.matched:
+        raise Stop(
+            "result-file",
+            f"no row in these files answers a row that {plan.name} sent from {rehearsal[-1].source}; "
+            "give the success and error files of that load",
+        )
+    last = rounds.record(rehearsal[-1], stage)
+    sent.save_outcomes([*rehearsal[:-1], last], stage)
+    results = Results(sent, last, history[:-1], _problems(sent), leftovers, pl.concat(leftovers.strays), {})
+    _put(results, last.folder / ERRORS, results.problems.drop("kind"), "each row that is not saved, with its error")
+    _put(results, last.folder / UNMATCHED, results.strays, "the results that match no row")
+    if "delete" not in plan.mapping.operation.lower():
+        table = id_table(sent, history[: -len(rehearsal)])
+        write_listing(table, stage / "ids", guard=" ")
+        results.wrote[(stage / "ids").replace(ids_file(folder, last.environment))] = counted(table.height, "Id")
+    _write_resends(results)
+    return results
+
+
+def write_retry(results: Results, build: Build, source: Path | None, stage: Path) -> None:
+    """Rows with no result go apart: they may have been saved, and an insert would then make them twice."""
+    lines = results.sent.lines.filter(IN_MAIN & (pl.col("@round") == results.round.number))
+    wanted = {RETRY: lines.filter(_FAILED), NO_RESULT: lines.filter(UNKNOWN)}
+    purposes = {RETRY: "to mend, and run with `--source`", NO_RESULT: "that may or may not be in the org"}
+    folder = results.round.folder
+    for name in wanted:
+        _set_aside(folder, name)
+    wanted = {name: own for name, own in wanted.items() if own.height}
+    if wanted:
+        source = source or find_source(results.sent, results.earlier)
+        write_source_rows(results.sent, build, source, {stage / name: own for name, own in wanted.items()})
+    (folder / written.MANIFEST).write_bytes(written.manifest({name: _checksum(stage / name) for name in wanted}))
+    for name, own in wanted.items():
+        results.wrote[(stage / name).replace(folder / name)] = f"{counted(own.height, 'source row')} {purposes[name]}"
+
+
+def describe_results(results: Results) -> Iterator[str]:
+    sent, problems = results.sent, results.problems
+    live = sent.lines.filter("@live")
+    place = f" in {results.round.environment}" if results.round.environment else ""
+    for step in dict.fromkeys([MAIN, *live["@step"].unique(maintain_order=True)]):
+        lines = live.filter(pl.col("@step") == step)
+        saved, failed, unknown = lines.select(a=SAVED.sum(), b=_FAILED.sum(), c=UNKNOWN.sum()).row(0)
+        title = f"{sent.plan.name}{place}" if step == MAIN else f"  {step}"
+        over = f" (over {len(sent.rounds)} rounds)" if len(sent.rounds) > 1 and step == MAIN else ""
+        yield f"{title}: {lines.height:,} sent, {saved:,} saved, {failed:,} failed, {unknown:,} with no result{over}"
+    groups = problems.partition_by("round", "step", "cause", "fields", "kind", maintain_order=True)
+    for group in sorted(groups, key=lambda group: -group.height)[:_MOST_GROUPS]:
+        first = group.row(0, named=True)
+        subject = "".join(f"{part} " for part in (first["step"], first["fields"]) if part and part != MAIN)
+        yield f"  {subject}[{first['cause']}] {one_line(first['message'] or '')[:200]}".rstrip()
+        earlier = f" in round {first['round']}" if first["round"] != results.round.number else ""
+        yield f"    {counted(group.height, 'row')} of {first['source']}{earlier}: {first_rows(group['row'])}"
+        yield f"    fix: {first['fix']}"
+    if len(groups) > _MOST_GROUPS:
+        yield f"  and {counted(len(groups) - _MOST_GROUPS, 'more group')}: see {ERRORS}"
+    yield from _oddities(results)
+    yield from (f"  wrote {path}: {purpose}" for path, purpose in results.wrote.items())
+
+
+def _oddities(results: Results) -> Iterator[str]:
+    if results.strays.height:
+        yield f"  {counted(results.strays.height, 'result')} matched no row that was sent"
+        yield "    fix: give the files of this run as the loader wrote them; Excel changes long numbers and dates"
+    again = "if the org was emptied since, use `mapc run` before loading it again"
+    if results.leftovers.saved_again:
+        yield f"  {counted(results.leftovers.saved_again, 'row')} already saved came back with another Id"
+        yield f"    fix: look for records that were created twice; {again}"
+    if results.leftovers.failed_after_saving:
+        yield f"  {counted(results.leftovers.failed_after_saving, 'failure')} left out of the retry: the row was also saved"
+        yield f"    fix: none is needed if a file was sent twice; {again}"
+
+
+def _problems(sent: Sent) -> pl.DataFrame:
+    lines = sent.lines.filter(pl.col("@live") & ~SAVED).sort("@round", "@row", maintain_order=True)
+    unprocessed = pl.col("@state") == State.UNPROCESSED.value
+    errors = lines.select(pl.when(_FAILED & ~unprocessed).then(pl.col("@error").fill_null(""))).to_series()
+    cause = pl.when(UNKNOWN).then(pl.lit("NO_RESULT")).otherwise("cause")
+    advised = advice.ADVICE | {"NO_RESULT": "give every result file; if the loader never got to these rows, load them"}
+    return lines.hstack(advice.explained(errors)).select(
+        *sent.places(),
+        step="@step",
+        cause=cause,
+        fields="fields",
+        message="message",
+        fix=cause.replace_strict(advised, default=advice.DEFAULT_ADVICE),
+        kind="kind",
+    )
+
+
+def _put(results: Results, path: Path, listing: pl.DataFrame, purpose: str) -> None:
+    path.unlink(missing_ok=True)
+    if listing.height:
+        write_listing(listing, path)
+        results.wrote[path] = purpose
+
+
+def _write_resends(results: Results) -> None:
+    """A saved row is never retried, so its failed links and clears are sent again as they were."""
+    lines = results.sent.lines
+    unsaved = lines.filter(IN_MAIN & ~SAVED).select("@round", "@row", waits=True)
+    for number, file in enumerate(results.sent.files):
+        if file.step != MAIN:
+            own = lines.filter(pl.col("@file") == number).join(
+                unsaved, ["@round", "@row"], "left", maintain_order="left"
+            )
+            again = own.select(pl.col("@live") & _FAILED & pl.col("waits").is_null()).to_series()
+            path = (file.round if file.round.recorded else results.round).folder / file.name
+            path = path.with_name(f"resend-{path.name}")
+            path.unlink(missing_ok=True)
+            if again.any():
+                file.read(file.header).filter(again).write_csv(path)
+                results.wrote[path] = f"{counted(int(again.sum()), 'line')} to send again, once the causes are mended"
+
+
+def _set_aside(folder: Path, name: str) -> None:
+    """Remove an earlier copy, unless someone has mended rows in it."""
+    path = folder / name
+    if path.is_file() and _checksum(path) != written.listed(folder).get(name):
+        names = (path.with_name(f"{path.stem}.kept-{number}.csv") for number in count(1))
+        path.rename(next(each for each in names if not each.exists()))
+    path.unlink(missing_ok=True)
+
+
+def _checksum(path: Path) -> str:
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()

@@ -1,0 +1,110 @@
+"""Takes the rows to retry out of the source, having made sure that they are the ones that were sent."""
+
+from collections.abc import Sequence
+from contextlib import ExitStack
+from datetime import date
+from pathlib import Path, PurePosixPath
+
+import polars as pl
+
+from mapc.migration import spelling
+from mapc.migration.rounds import Round
+from mapc.migration.sent import MAIN, Sent
+from mapc.runtime import outputs, reports
+from mapc.runtime.build import Build
+from mapc.runtime.evaluate import compute_fields, prepare
+from mapc.runtime.model import Output
+from mapc.runtime.rows import Formula, Rows
+from mapc.runtime.source.reader import open_source
+from mapc.runtime.stop import Stop
+from mapc.runtime.values import Origin
+
+RETRY = "retry.csv"
+
+
+def find_source(sent: Sent, earlier: Sequence[Round]) -> Path:
+    """The file that the last run read, of which only the name is known."""
+    run, own = sent.rounds[-1], sent.plan.mapping.source.file
+    if own and PurePosixPath(own).name == run.source:
+        return sent.plan.project / own
+    for each in reversed(earlier):
+        if (each.folder / run.source).is_file():
+            return each.folder / run.source
+    raise Stop("no-source", f"the run read {run.source}, which holds the rows to retry; name it with `--source`")
+
+
+def write_source_rows(sent: Sent, build: Build, source: Path, wanted: dict[Path, pl.DataFrame]) -> None:
+    """Write each file of `wanted` with the source rows behind its lines, which are of the last round's main step."""
+    run = sent.rounds[-1]
+    mapping, _ = build.mapping(sent.plan.name, run.environment)
+    context = prepare(mapping, build.project(mapping), date.today())
+    witnesses = [mapping.output(name) for name in _witnesses(sent)]
+    columns = [column for output in witnesses for column in output.columns]
+    lines = pl.concat(wanted.values())
+    expected = lines.select("@row", sent=_as_sent(sent, lines, columns))
+    read, found = 0, 0
+    with ExitStack() as stack:
+        reader = stack.enter_context(open_source(source, mapping.source, mapping.reads))
+        encoding = None if reader.encoding == "xlsx" else mapping.source.encoding
+        files = {path: stack.enter_context(reports.open_report(path, encoding)) for path in wanted}
+        writers = {
+            path: reports.SourceRows(file, mapping.source, reader.columns, reader.delimiter)
+            for path, file in files.items()
+        }
+        for batch in reader.batches():
+            read += len(batch.rows) + len(batch.ragged)
+            here = batch.rows.to_frame("@row").join(expected, on="@row", how="left", maintain_order="left")
+            rows = Rows.of(batch, Origin(mapping.source), context).only(here["sent"].is_not_null())
+            if rows.numbers.is_empty():
+                continue
+            differing = rows.numbers.filter(_as_now(sent, rows, witnesses) != here["sent"].drop_nulls())
+            if len(differing):
+                raise _changed(source, f"row {differing[0]} is not the row that was sent")
+            found += len(rows.numbers)
+            for path, own in wanted.items():
+                numbers = rows.numbers.filter(rows.numbers.is_in(own["@row"].implode()))
+                writers[path].write(batch.records(numbers).insert_column(0, numbers.alias("@row")), [])
+    if read != run.read or found != expected.height:
+        raise _changed(
+            source, f"it has {read:,} rows, and the run read {run.read:,}" if read != run.read else "rows moved"
+        )
+
+
+def _witnesses(sent: Sent) -> list[str]:
+    """The fields that show a row to be the same: its key or, where that can be blank, all that depend on the row alone."""
+    mapping = sent.plan.mapping
+    if mapping.key and not sent.lines["@key"].has_nulls():
+        return list(mapping.key)
+    sent_always = set.intersection(*(set(file.header) for file in sent.of_step(MAIN)))
+    return [
+        output.name
+        for output in mapping.loads[MAIN]
+        if sent_always.issuperset(output.columns)
+        and output.name not in mapping.file_fields
+        and not any(part.call == "row.today" for part in output.value.term.walk())
+    ]
+
+
+def _as_sent(sent: Sent, lines: pl.DataFrame, columns: list[str]) -> pl.Series:
+    if not columns:
+        return pl.zeros(lines.height, pl.UInt64, eager=True)
+    if columns == sent.key_columns:
+        return sent.content_of(lines, columns, spelling.as_key)
+    every = pl.concat(sent.content_of(file.read(columns), columns, spelling.as_key) for file in sent.files)
+    return every.gather(lines["@line"])
+
+
+def _as_now(sent: Sent, rows: Rows, witnesses: list[Output[Formula]]) -> pl.Series:
+    if not witnesses:
+        return pl.zeros(len(rows.numbers), pl.UInt64, eager=True)
+    values, _ = compute_fields(witnesses, rows)
+    cells = pl.DataFrame([column for each in witnesses for column in outputs.columns(each, values[each.name])])
+    return sent.content_of(cells, cells.columns, spelling.as_key)
+
+
+def _changed(source: Path, sign: str) -> Stop:
+    return Stop(
+        "changed-source",
+        f"{source}, or the spec, has changed since the run: {sign}; the results are recorded, but to get the rows to "
+        "retry, give the file as it was with `--source`",
+    )

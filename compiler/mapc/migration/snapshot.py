@@ -1,0 +1,153 @@
+"""Refreshes one environment's describes and queried tables: all of them, or none."""
+
+import shutil
+import tempfile
+from collections.abc import Iterable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import ExitStack
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from mapc.check.columns import written_in
+from mapc.check.settings import Environment, environments, table_settings
+from mapc.formula.tree import Node, walk
+from mapc.migration.describe_text import describe_text
+from mapc.migration.sf import NoSuchObject, Sf
+from mapc.migration.table_text import table_text
+from mapc.runtime.stop import Stop
+from mapc.snapshot.describe import NotADescribe, read_describe
+from mapc.snapshot.model import ObjectInfo
+from mapc.spec.shapes import Entries
+from mapc.spec.workspace import Spec
+
+# `WhoId` and `OwnerId` point at two objects, but `WhatId` at hundreds.
+_FEW_TARGETS = 3
+# Each call of sf spends seconds on starting up.
+_AT_ONCE = 4
+
+
+@dataclass
+class Fetched:
+    """`files` are to be written, and `notes` say what was left out."""
+
+    files: dict[Path, bytes] = field(default_factory=dict)
+    notes: list[str] = field(default_factory=list)
+
+
+def fetch(sf: Sf, environment: Environment, specs: Sequence[Spec], objects: Sequence[str], folder: Path) -> Fetched:
+    """Needs of a spec only the parts that could be read. `objects` are wanted besides the specs' own."""
+    fetched = Fetched()
+    specs = _with_parents(specs)
+    fetched.notes += [f"{spec.path} names no object; `mapc check` says why" for spec in specs if not _object_of(spec)]
+    readable = [(name, spec.entries) for spec in specs if spec.entries and (name := _object_of(spec))]
+    described = _describe(sf, [*objects, *(name for name, _ in readable)], folder, fetched, needed=True)
+    referred = (each for name, entries in readable for each in _referred(entries, described.get(name.lower())))
+    _describe(sf, [name for name in referred if name.lower() not in described], folder, fetched, needed=False)
+    queries = _queries(environment, specs)
+    for path, (name, soql) in queries.items():
+        fetched.files[path] = table_text(soql, sf.query(soql, name)).encode()
+    for other in environments(environment.project):
+        shared = [folder] * (other.describe == folder) + [path for path in _queries(other, specs) if path in queries]
+        if other.name != environment.name and shared:
+            fix = "give each its own in `mapc.yaml`, unless the orgs have the same Ids"
+            fetched.notes.append(f"the environment {other.name} also uses {', '.join(map(str, shared))}; {fix}")
+    if not fetched.files:
+        raise Stop("no-specs", "no spec names a Salesforce object; set `object` in one, or add `--object NAME`")
+    return fetched
+
+
+def replace_files(files: dict[Path, bytes]) -> list[Path]:
+    """Returns the files that changed. If one cannot be replaced, as when Excel has it open, all are put back."""
+    changed = [path for path, content in files.items() if not path.is_file() or path.read_bytes() != content]
+    with ExitStack() as stages, ExitStack() as undo:
+        staged = {}
+        for path in changed:
+            path.parent.mkdir(parents=True, exist_ok=True)
+            staged[path] = Path(stages.enter_context(tempfile.TemporaryDirectory(prefix=".mapc-", dir=path.parent)))
+            (staged[path] / "new").write_bytes(files[path])
+            if path.exists():
+                shutil.copy2(path, staged[path] / "old")
+        for path, stage in staged.items():
+            (stage / "new").replace(path)
+            if (stage / "old").exists():
+                undo.callback((stage / "old").replace, path)
+            else:
+                undo.callback(path.unlink)
+        undo.pop_all()
+    return changed
+
+
+def _describe(sf: Sf, names: Iterable[str], folder: Path, fetched: Fetched, needed: bool) -> dict[str, ObjectInfo]:
+    """By lower-case name. Unless they are `needed`, objects that the org lacks are noted and left out."""
+    wanted = {name.lower(): name for name in names}
+    for name in [name for name in wanted.values() if not (name.isascii() and name.isidentifier())]:
+        fetched.notes.append(f"{wanted.pop(name.lower())!r} is not the API name of a Salesforce object")
+    saved = {path.stem.lower(): path for path in folder.glob("*.json")}
+    described = {}
+    with ExitStack() as stack:
+        pool = ThreadPoolExecutor(_AT_ONCE)
+        stack.callback(pool.shutdown, cancel_futures=True)
+        for name, answer in {name: pool.submit(sf.describe, name) for name in wanted.values()}.items():
+            try:
+                info = described[name.lower()] = read_describe(answer.result())
+            except NotADescribe as error:
+                raise Stop(
+                    "sf-failed", f"sf gave no describe of {name}, so the snapshot is as it was: {error}"
+                ) from None
+            except NoSuchObject:
+                if needed:
+                    raise
+                fetched.notes.append(f"the org shows this user no {name}, to which a spec refers")
+                continue
+            path = saved.get(info.name.lower(), folder / f"{info.name}.json")
+            fetched.files[path] = describe_text(answer.result()).encode()
+    return described
+
+
+def _object_of(spec: Spec) -> str | None:
+    return spec.entries.text("object") if spec.entries else None
+
+
+def _with_parents(specs: Sequence[Spec]) -> list[Spec]:
+    found = {spec.path: spec for spec in specs}
+    waiting = list(specs)
+    for spec in waiting:
+        if spec.entries:
+            names = [
+                *(node.text for node in _named_by("PARENT", spec.entries)),
+                *(each.text for each in spec.entries.get("after", ())),
+            ]
+            for parent in filter(None, map(spec.project.find, names)):
+                if parent.path not in found:
+                    found[parent.path] = parent
+                    waiting.append(parent)
+    return waiting
+
+
+def _named_by(function: str, entries: Entries) -> Iterator[Node]:
+    nodes = (node for written in written_in(entries) for node in walk(written.tree))
+    return (
+        node.children[0] for node in nodes if node.kind == "call" and node.text.upper() == function and node.children
+    )
+
+
+def _referred(entries: Entries, owner: ObjectInfo | None) -> Iterator[str]:
+    yield from (node.text for node in _named_by("REF", entries) if node.kind == "member")
+    for name, _ in entries.get("fields", ()):
+        info = owner and owner.field(name.text)
+        # An object's record types are in its own describe.
+        if info and len(info.reference_to) <= _FEW_TARGETS and info.name != "RecordTypeId":
+            yield from info.reference_to
+
+
+def _queries(environment: Environment, specs: Sequence[Spec]) -> dict[Path, tuple[str, str]]:
+    """The name and the query of each table, by its file."""
+    project = environment.project
+    found: dict[Path, tuple[str, str]] = {}
+    for entries in [spec.entries for spec in specs if spec.entries] or [Entries(environment.shared.span)]:
+        for table in table_settings(entries, environment).values():
+            if table.entries and "file" in table.entries and (soql := table.entries.text("query")):
+                path = project.folder / project.relative(table.entries["file"])
+                if found.setdefault(path, (table.name.text, soql))[1].split() != soql.split():
+                    raise Stop("bad-table", f"two different queries would both write {path}; give each its own `file`")
+    return found

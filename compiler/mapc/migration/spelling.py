@@ -1,0 +1,74 @@
+"""One spelling for each value, whether mapc, a loader, the org or a spreadsheet wrote it."""
+
+import polars as pl
+
+from mapc.runtime.cells import clock
+from mapc.runtime.forms import FALSE_WORDS, TRUE_WORDS
+from mapc.runtime.model import Field
+from mapc.runtime.source.settings import Source
+from mapc.runtime.values import NUMBER, as_text, comparable, series, without
+
+_NUMBERS = ("int", "long", "double", "currency", "percent")
+# Excel saves TRUE and FALSE in its own language.
+_TRUTHS = {
+    **dict.fromkeys((*TRUE_WORDS, "wahr", "vrai", "verdadero", "verdadeiro", "vero", "waar"), "true"),
+    **dict.fromkeys((*FALSE_WORDS, "falsch", "faux", "falso", "onwaar"), "false"),
+}
+# The digits that Excel keeps when it writes a long number as 1.23457E+11.
+_EXCEL_DIGITS = 6
+
+
+def trimmed(cells: pl.Series) -> pl.Series:
+    cells = cells.str.strip_chars()
+    return without(cells, cells == "")
+
+
+def canonical(cells: pl.Series, field: Field, dates: str | None = None) -> pl.Series:
+    """Equal for cells that mean the same to the field. One that the field cannot read stays as it is."""
+    text = trimmed(cells)
+    if not text.count():
+        return text
+    return _by_type(text, field, dates).fill_null(text).alias(cells.name)
+
+
+def as_key(cells: pl.Series, field: Field) -> pl.Series:
+    """Equal for cells by which the org would find the same record."""
+    return comparable(canonical(cells, field), ignore_case=not field.case_sensitive)
+
+
+def without_zeros(keys: pl.Series) -> pl.Series:
+    return keys.str.replace(r"^0+([0-9]+)$", "$1") if keys.str.starts_with("0").any() else keys
+
+
+def after_excel(cells: pl.Series, field: Field) -> pl.Series:
+    """What is left of a cell once Excel has opened and saved it. Different values may come out equal."""
+    if field.type == "date":
+        parts = cells.str.head(10).str.extract_all("[0-9]+")
+        return parts.list.eval((pl.element().cast(pl.Int64) % 100).sort().cast(pl.String)).list.join("-")
+    text = as_key(cells, field)
+    number = text.str.replace(",", ".", literal=True).cast(pl.Float64, strict=False)
+    # Windows-1252 holds a question mark for each character that it lacks.
+    return number.round_sig_figs(_EXCEL_DIGITS).cast(pl.String).fill_null(text.str.replace_all(r"[^ -~]+|\?+", "?"))
+
+
+def _by_type(text: pl.Series, field: Field, dates: str | None) -> pl.Series:
+    match field.type:
+        case kind if kind in _NUMBERS:
+            return as_text(text.str.replace(",", ".", literal=True).cast(NUMBER, strict=False))
+        case "boolean":
+            return text.str.to_lowercase().replace(_TRUTHS)
+        case "date":
+            return clock.take_apart(text, Source(dates=dates))["wall"].cast(pl.Date).cast(pl.String)
+        case "datetime":
+            # The org keeps whole seconds, and exports them in UTC.
+            parts = clock.take_apart(text, Source(dates=dates))
+            return ((parts["wall"].to_physical() - parts["offset"].fill_null(0)) // 1000).cast(pl.String)
+        case "time":
+            return text.str.replace(r"^0?([0-9]+:[0-9]{2}:[0-9]{2}(?:\.[0-9]*[1-9])?)\.?0*(?:Z|\+00:?00)?$", "$1")
+        case "id" | "reference":
+            return series(pl.when(text.str.len_bytes() == 18).then(text.str.head(15)))
+        case "multipicklist":
+            return text.str.replace_all(r"\s*;\s*", ";").str.split(";").list.sort().list.join(";")
+        case "email":
+            return text.str.to_lowercase()
+    return comparable(text.str.replace_all("\r\n?", "\n"), ignore_case=False)

@@ -1,0 +1,128 @@
+"""The example in specs/, from its files into the Bulk stand-in and back."""
+
+import pytest
+
+from support.migration import export, load, printed_order, rewrite
+from support.project import read_csv
+
+SPECS = ("accounts", "contacts", "opportunities", "tasks")
+
+
+@pytest.fixture(autouse=True)
+def built_and_run(example):
+    assert example.mapc("build").code == 0
+    assert example.mapc("run").code == 0
+
+
+def load_all(org, project, specs=SPECS):
+    order = printed_order(project.folder / "build")
+    return [path for spec, files in order if spec in specs for path in load(org, project, spec, files)]
+
+
+def verify(org, project, spec):
+    return project.mapc("verify", f"specs/{spec}.yaml", export(org, project, spec))
+
+
+def test_it_loads_in_the_printed_order_and_verifies(example, example_org):
+    files = load_all(example_org, example)
+    assert [row for path in files if "failed" in path.name for row in read_csv(path)] == []
+    holding = example_org.record("Account", Legacy_Id__c="F-1002")
+    assert example_org.record("Account", Legacy_Id__c="F-1001")["ParentId"] == holding["Id"]
+    assert example_org.record("Task", Legacy_Id__c="A-4003")["WhatId"] == holding["Id"]
+    deal = example_org.record("Opportunity", Legacy_Id__c="V-3001")
+    assert example_org.record("Task", Legacy_Id__c="A-4001")["WhatId"] == deal["Id"]
+    for spec in SPECS:
+        result = verify(example_org, example, spec)
+        assert result.code == 0, result.text
+
+
+def test_another_order_is_refused_and_explained(example, example_org):
+    result = example.mapc("results", "specs/contacts.yaml", *load(example_org, example, "contacts"))
+    assert result.code == 1
+    assert "10 sent, 0 saved, 10 failed" in result.stdout
+    assert result.stdout.count("[PARENT_NOT_FOUND]") == 1
+
+
+def test_failures_are_traced_retried_and_verified(example, example_org):
+    load_all(example_org, example, ["accounts"])
+    example_org.fail_rows("Contact", lambda row: row["Legacy_Id__c"] in ("P-2003", "P-2008"))
+    first = load(example_org, example, "contacts")
+    assert example.mapc("results", "specs/contacts.yaml", *reversed(first)).code == 1
+    folder = example.folder / "out" / "contacts"
+    errors = read_csv(folder / "rounds/1/errors.csv")
+    assert [(row["row"], row["key"], row["cause"]) for row in errors] == [
+        ("4", "P-2003", "UNABLE_TO_LOCK_ROW"),
+        ("9", "P-2008", "UNABLE_TO_LOCK_ROW"),
+    ]
+    source = (example.specs / "data/people.csv").read_text(encoding="utf-8-sig").splitlines()
+    retry = (folder / "rounds/1/retry.csv").read_text(encoding="utf-8-sig").splitlines()
+    assert [line.replace("; +", ";+").replace('""', "") for line in retry] == [source[0], source[3], source[8]]
+    assert "2 rows of people.csv: 4, 9" in verify(example_org, example, "contacts").stdout
+
+    example_org.lift_failures()
+    assert example.run("contacts", "--source", folder / "rounds/1/retry.csv").summary["ready"] == 2
+    second = load(example_org, example, "contacts")
+    result = example.mapc("results", "specs/contacts.yaml", *first, *second)
+    assert (result.code, result.stdout.splitlines()[0]) == (
+        0,
+        "contacts: 10 sent, 10 saved, 0 failed, 0 with no result (over 2 rounds)",
+    )
+    assert not (folder / "rounds/2/retry.csv").exists()
+    ids = {row["Legacy_Id__c"]: row["Id"] for row in read_csv(folder / "ids.csv")}
+    assert ids == {record["Legacy_Id__c"]: record["Id"] for record in example_org.records("Contact")}
+    result = verify(example_org, example, "contacts")
+    assert result.code == 0
+    assert "10 sent, 10 as sent" in result.stdout
+
+    example_org.seed("Contact", Id=ids["P-2001"], Birthdate=None)
+    assert verify(example_org, example, "contacts").code == 1
+    (difference,) = read_csv(folder / "differences.csv")
+    assert list(difference.values()) == ["1", "people.csv", "2", "P-2001", "different", "Birthdate", "1981-04-03", ""]
+
+
+def test_a_column_that_the_loader_dropped_is_named(example, example_org, tmp_path):
+    load_all(example_org, example, ["accounts"])
+    example.run("contacts", "--out", tmp_path / "copy")
+    folder = tmp_path / "copy/contacts/bulk2"
+    rewrite(folder / "load-001.csv", lambda row: {name: cell for name, cell in row.items() if name != "Phone"})
+    load(example_org, example, "contacts", folder=folder)
+    result = verify(example_org, example, "contacts")
+    assert result.code == 1
+    assert "[never-written] Phone" in result.stdout
+
+
+def fail_and_retry_a_company(org, project, key):
+    org.fail_rows("Account", lambda row: row["Legacy_Id__c"] == key)
+    project.mapc("results", "specs/accounts.yaml", *load(org, project, "accounts"))
+    org.lift_failures()
+    outcome = project.run("accounts", "--source", "out/accounts/rounds/1/retry.csv")
+    assert outcome.column("Legacy_Id__c") == [key]
+    files = load(org, project, "accounts")
+    files += load(org, project, "accounts", "resend-*", outcome.folder / "rounds/1/bulk2")
+    assert project.mapc("results", "specs/accounts.yaml", *files).code == 0
+    assert verify(org, project, "accounts").code == 0
+
+
+def test_links_to_a_parent_that_failed_are_sent_again_without_their_rows(example, example_org):
+    fail_and_retry_a_company(example_org, example, "F-1002")
+    resent = read_csv(example.folder / "out/accounts/rounds/1/bulk2/link-001.csv")
+    assert len(resent) == 2
+    assert not list(example.folder.glob("out/accounts/rounds/*/bulk2/resend-*"))
+
+
+@pytest.mark.xfail(strict=True, reason="a run with --source does not yet count saved rows as parents")
+def test_a_retried_row_is_linked_to_a_parent_from_the_first_round(example, example_org):
+    fail_and_retry_a_company(example_org, example, "F-1001")
+    holding = example_org.record("Account", Legacy_Id__c="F-1002")
+    assert example_org.record("Account", Legacy_Id__c="F-1001")["ParentId"] == holding["Id"]
+
+
+def test_an_export_without_typeof_is_compared_by_recorded_ids(example, example_org):
+    for spec in SPECS:
+        assert example.mapc("results", f"specs/{spec}.yaml", *load(example_org, example, spec)).code == 0
+    path = rewrite(export(example_org, example, "tasks"), lambda row: {k: v for k, v in row.items() if "." not in k})
+    assert example.mapc("verify", "specs/tasks.yaml", path).code == 0
+    other = example_org.record("Account", Legacy_Id__c="F-1010")["Id"]
+    rewrite(path, lambda row: row | {"WhatId": other} if row["Legacy_Id__c"] == "A-4001" else row)
+    assert example.mapc("verify", "specs/tasks.yaml", path).code == 1
+    assert [row["key"] for row in read_csv(example.folder / "out/tasks/differences.csv")] == ["A-4001"]
