@@ -37,7 +37,7 @@ def check_field(mapped: Mapped, spec: Entries, inference: Inference) -> tuple[Ou
     unlisted = "reject" if info.restricted else options.get("unlisted", "reject")
     rule = rule_for(info, scope.object, scope.snapshot, mapped.is_key, rounds, unlisted)
     term = _value(mapped, inference)
-    constants.check_field(term, rule, scope)
+    constants.check_field(term, rule, scope, forgiving=options.get("invalid") == "blank")
     if mapped.is_key or info.external_id:
         refuse_invented_key(term, report)
     if scope.object.is_dataset:

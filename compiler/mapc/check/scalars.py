@@ -16,7 +16,8 @@ def read_number(text: str, source: Source, place: str, symbols: str) -> Decimal 
     allowed = forms.SYMBOLS[symbols]
     marks = [mark for mark in source.decimal or ".," if re.search(forms.number(mark, allowed), text)]
     if not marks:
-        return problems.BAD_NUMBER
+        stray = any(re.search(forms.number(mark, forms.SYMBOLS["any"]), text) for mark in source.decimal or ".,")
+        return problems.STRAY_SYMBOL if stray else problems.BAD_NUMBER
     if not source.decimal and re.search(forms.EITHER_MARK, text):
         return problems.two_readings("decimal", place)
     digits = re.sub(f"[{forms.GROUPING}{forms.other_mark(marks[0])}]", "", text.strip(forms.affixes(allowed)))
