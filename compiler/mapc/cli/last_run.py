@@ -6,12 +6,14 @@ from typing import Annotated
 
 import typer
 
+from mapc.check.settings import environments
 from mapc.cli.outcome import conclude
 from mapc.emit.targets import definition
 from mapc.migration.rounds import Round, every_round
 from mapc.pipeline import Compiled, Request, compile_selection
 from mapc.plan.model import Plan
 from mapc.runtime.stop import Stop
+from mapc.snapshot.folder import Snapshot
 from mapc.spec.workspace import select
 
 SpecArgument = Annotated[Path, typer.Argument(metavar="SPEC", help="The spec that was run.")]
@@ -27,6 +29,7 @@ class LastRun:
 
     compiled: Compiled
     plan: Plan
+    snapshot: Snapshot
     folder: Path
     history: list[Round]
 
@@ -41,8 +44,8 @@ def last_run(path: Path, out: Path, describe: Path | None, source: Path | None) 
     if compiled.report.failed:
         conclude(compiled.report)
     environment = history[-1].environment
-    for plan in compiled.plans[name]:
+    for plan, settings in zip(compiled.plans[name], environments(specs[0].project), strict=True):
         if plan.environment == environment:
-            return LastRun(compiled, plan, out / name, history)
+            return LastRun(compiled, plan, Snapshot(describe or settings.describe), out / name, history)
     had = f"the environment {environment}" if environment else "no environment"
     raise Stop("choose-environment", f"the run in {out / name} had {had}, unlike the project now; use `mapc run` again")

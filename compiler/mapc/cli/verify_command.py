@@ -39,7 +39,7 @@ def command(
         sent = Sent(plan, [each.through("") for each in rounds.last_rehearsal(run.history, plan.mapping.source.file)])
         if not sent.files:
             raise Stop("no-run", f"the run in {run.folder} had no ready row, so there is nothing to verify")
-        verdict = verify(sent, Export(export, plan, parents), stage / DIFFERENCES)
+        verdict = verify(sent, Export(export, plan, run.snapshot, parents), stage / DIFFERENCES)
         report = (stage / DIFFERENCES).replace(rounds.until_next_run(run.folder, DIFFERENCES))
     print(*describe_verdict(verdict, sent, report), sep="\n")
     raise typer.Exit(CLEAN if verdict.clean else PROBLEMS_FOUND)

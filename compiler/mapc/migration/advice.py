@@ -55,7 +55,7 @@ _BY_MESSAGE = {
     "CONVERSION_ERROR": "^error converting value",
 }
 _CODE = r"^([A-Z][A-Z0-9]*(?:_[A-Z0-9]+)+):"
-_FIELDS = r"(?::([\w, ]*?) ?--|\s*Error fields: ([\w, ]*?))\s*$"
+_FIELDS = r"(?::([\w, ]*?) ?--|\s*Error fields: ?([\w, ]*?))\s*$"
 _ID_OR_NUMBER = r"\b\w*[0-9]\w*\b"
 
 

@@ -10,7 +10,7 @@ from mapc.migration.sent import OUTCOME, LoadFile, Sent, State
 from mapc.migration.spelling import trimmed
 from mapc.runtime.console import one_line
 from mapc.runtime.source.header import read_columns
-from mapc.runtime.source.reader import open_source
+from mapc.runtime.source.reader import Batch, Reader, open_source
 from mapc.runtime.source.settings import Source
 from mapc.runtime.stop import Stop
 
@@ -46,10 +46,7 @@ class ResultFile:
         # By position, since `ID` may stand beside `Id`, and `STATUS` beside `Status`.
         source = Source(header=False, columns=tuple(f"column {at}" for at in range(len(self.names))))
         with open_source(self.path, source, [f"column {at}" for at in {0, *places.values()}]) as reader:
-            for number, batch in enumerate(reader.batches()):
-                if batch.ragged:
-                    row, fix = batch.ragged[0][0], "the file may be cut short, so fetch it again"
-                    raise Stop("result-file", f"{self.path}, row {row}: the row does not fit the header; {fix}")
+            for number, batch in enumerate(whole_rows(reader, self.path)):
                 cells = pl.DataFrame({"@at": batch.rows} | {n: batch.cells[f"column {at}"] for n, at in places.items()})
                 blank = (pl.lit(None, pl.String).alias(name) for name in (*OUTCOME, *columns) if name not in places)
                 cells = cells.slice(number == 0).with_columns(blank)
@@ -58,6 +55,15 @@ class ResultFile:
                     cells = cells.with_columns(pl.when(~pl.col("@status").str.contains("Created")).then("Id"))
                 state = pl.lit(self.state.value, pl.UInt8).alias("@state")
                 yield cells.with_columns(state, trimmed(cells["@id"])).select("@at", *OUTCOME, *columns)
+
+
+def whole_rows(reader: Reader, path: Path) -> Iterator[Batch]:
+    """Programs write these files, so a row of the wrong width means damage."""
+    for batch in reader.batches():
+        if batch.ragged:
+            fix = "the file may be cut short, so fetch it again"
+            raise Stop("row-width", f"{path}, row {batch.ragged[0][0]}: the row does not fit the header; {fix}")
+        yield batch
 
 
 def recognise(path: Path) -> ResultFile:

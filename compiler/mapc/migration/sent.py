@@ -49,7 +49,7 @@ class LoadFile:
 
     @property
     def step(self) -> str:
-        return MAIN if self.layout == "update" else self.layout
+        return self.layout if self.clears else "link" if self.layout.startswith("link") else MAIN
 
     @property
     def clears(self) -> str | None:
@@ -100,13 +100,13 @@ class Sent:
         """A hash of each row's key; null where any part of it is blank."""
         if not self.key_columns:
             return pl.Series(dtype=pl.UInt64).clear(cells.height)
-        parts = pl.DataFrame([form(cells[column], self.field(column)) for column in self.key_columns])
+        parts = pl.DataFrame({column: form(cells[column], self.field(column)) for column in self.key_columns})
         given = (pl.coalesce(self.plan.mapping.output(name).columns).is_not_null() for name in self.plan.mapping.key)
         return parts.select(pl.when(pl.all_horizontal(given)).then(parts.hash_rows())).to_series()
 
     def content_of(self, cells: pl.DataFrame, columns: Sequence[str], form: Form) -> pl.Series:
         """A hash of each row's values. Not every loader gives back the mark for a clear."""
-        parts = [form(cells[column].replace(CLEARED, None), self.field(column)) for column in columns]
+        parts = {column: form(cells[column].replace(CLEARED, None), self.field(column)) for column in columns}
         return pl.DataFrame(parts).hash_rows()
 
     def places(self) -> list[pl.Expr]:

@@ -26,9 +26,7 @@ def trimmed(cells: pl.Series) -> pl.Series:
 def canonical(cells: pl.Series, field: Field, dates: str | None = None) -> pl.Series:
     """Equal for cells that mean the same to the field. One that the field cannot read stays as it is."""
     text = trimmed(cells)
-    if not text.count():
-        return text
-    return _by_type(text, field, dates).fill_null(text).alias(cells.name)
+    return _by_type(text, field, dates).fill_null(text) if text.count() else text
 
 
 def as_key(cells: pl.Series, field: Field) -> pl.Series:
@@ -48,7 +46,7 @@ def after_excel(cells: pl.Series, field: Field) -> pl.Series:
     text = as_key(cells, field)
     number = text.str.replace(",", ".", literal=True).cast(pl.Float64, strict=False)
     # Windows-1252 holds a question mark for each character that it lacks.
-    return number.round_sig_figs(_EXCEL_DIGITS).cast(pl.String).fill_null(text.str.replace_all(r"[^ -~]+|\?+", "?"))
+    return number.round_sig_figs(_EXCEL_DIGITS).cast(pl.String).fill_null(text.str.replace_all(r"(?:[^ -~]|\?)+", "?"))
 
 
 def _by_type(text: pl.Series, field: Field, dates: str | None) -> pl.Series:

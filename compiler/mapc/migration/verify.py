@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass, field
-from pathlib import Path
+from pathlib import Path, PurePosixPath
 
 import polars as pl
 
@@ -116,6 +116,9 @@ def describe_verdict(verdict: Verdict, sent: Sent, report: Path) -> Iterator[str
     if verdict.absent:
         yield f"  [not-exported] the export has no column for {', '.join(verdict.absent)}"
         yield "    fix: export with verify.soql, as a user who may read these fields"
+    own, first_source = sent.plan.mapping.source.file, sent.rounds[0].source
+    if own and PurePosixPath(own).name != first_source:
+        yield f"  note: only the rows of {sources} are checked; `mapc results` has recorded no load of {own}"
     if verdict.always_blank:
         yield f"  note: no row had a value for {', '.join(verdict.always_blank)}"
     if verdict.unexported:
