@@ -1,0 +1,40 @@
+"""`mapc init`."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from mapc.cli.options import SPECS
+from mapc.cli.starting import DescribeOption, Operation, OutOption
+
+
+def command(
+    file: Annotated[Path, typer.Argument(metavar="FILE", help="A CSV, TSV or XLSX file.")],
+    object_name: Annotated[str, typer.Option("--object", metavar="NAME", help="The API name of the object to load.")],
+    out: OutOption = SPECS,
+    operation: Annotated[Operation, typer.Option(case_sensitive=False, help="What the load does.")] = Operation.INSERT,
+    key: Annotated[str | None, typer.Option(metavar="FIELD", help="The field that identifies a row.")] = None,
+    name: Annotated[
+        str | None, typer.Option("--name", metavar="NAME", help="The spec's name, if not the file's.")
+    ] = None,
+    describe: DescribeOption = None,
+    sheet: Annotated[str | None, typer.Option(metavar="NAME", help="The workbook's sheet.")] = None,
+    encoding: Annotated[str | None, typer.Option(metavar="NAME", help="As `source.encoding`.")] = None,
+    delimiter: Annotated[str | None, typer.Option(metavar="CHARACTER", help="As `source.delimiter`.")] = None,
+    header: Annotated[bool | None, typer.Option("--header/--no-header", help="Whether the file has a header.")] = None,
+    columns: Annotated[str, typer.Option(metavar="A,B,C", help="The names for a file without a header.")] = "",
+) -> None:
+    """Profile a source file, and write a first spec for it."""
+    from mapc.runtime.source.settings import Source
+    from mapc.start.destination import Destination
+    from mapc.start.profiling.first_spec import Wishes, first_spec
+
+    if columns and header:
+        raise typer.BadParameter("it is for a file without a header; drop `--header`", param_hint="--columns")
+    if delimiter and len(delimiter) > 1 and delimiter.lower() not in ("tab", "\\t"):
+        raise typer.BadParameter("give one character, or tab", param_hint="--delimiter")
+    layout = Source(sheet=sheet, encoding=encoding, delimiter=delimiter)
+    wishes = Wishes(object_name, operation.value, key, name, layout, header, columns.split(",") if columns else [])
+    destination = Destination(out, describe)
+    print(*destination.save([first_spec(file, wishes, destination)]), sep="\n")

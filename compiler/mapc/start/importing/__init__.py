@@ -1,0 +1,1 @@
+"""`mapc import`: specs drafted from the mappings of other tools."""

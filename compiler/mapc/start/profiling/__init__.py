@@ -1,0 +1,1 @@
+"""`mapc init`: a spec drafted from a source file."""

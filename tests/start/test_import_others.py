@@ -1,0 +1,182 @@
+"""`mapc import` of CumulusCI and SFDMU mappings, made up for these tests."""
+
+import json
+
+import pytest
+
+from support.drafts import Written, errors, unmarked_errors
+
+STEPS = """
+    Companies:
+      sf_object: Account
+      table: company
+      action: upsert
+      update_key: Legacy_Id__c
+      fields: {Legacy_Id__c: code, Name: title}
+      record_type: Partner
+      lookups:
+        ParentId: {table: company, key_field: parent_row, after: Companies}
+    Insert people:
+      sf_object: Contact
+      table: person
+      fields: [lastname]
+      static: {HasOptedOutOfEmail: True, Department: "007"}
+      filters: ["kind != 'it''s old' AND lastname is not null"]
+      anchor_date: 2020-01-01
+      bulk_mode: Serial
+      lookups:
+        AccountId: {table: company}
+        ReportsToId: {table: person, after: Insert people}
+"""
+
+
+def cumulusci(project, steps, name, *arguments):
+    path = project.folder / "mapping.yml"
+    project.write("mapping.yml", steps).rename(path)
+    return Written(project, project.mapc("import", path, *arguments), name)
+
+
+def sfdmu(project, name, *objects, **settings):
+    path = project.write("old/export.json", json.dumps({"objects": objects, **settings}))
+    return Written(project, project.mapc("import", path), name)
+
+
+def upsert(query, key="Legacy_Id__c", **settings):
+    return {"query": query, "operation": "Upsert", "externalId": key, **settings}
+
+
+def test_cumulusci_steps_run_with_their_links(project):
+    written = cumulusci(project, STEPS, "Insert_people", "--key", "Legacy_Id__c")
+    assert "Left out: `anchor_date`" in written.said
+    assert written.spec["targets"] == {"dataloader": {"api": "bulk1", "serial": "true"}}
+    project.write("data/company.csv", "id,code,title,parent_row\n1,C1,Acme,2\n2,C2,Group,\n")
+    project.write(
+        "data/person.csv", "id,lastname,kind,AccountId,ReportsToId\n1,a,x,2,2\n2,b,x,1,\n3,c,it's old,,\n4,d,,,\n"
+    )
+    people = project.run("Insert_people")
+    constants = {"HasOptedOutOfEmail": "true", "Department": "007"}
+    assert people.rows("dataloader/load-*.csv") == [
+        {**constants, "LastName": "a", "Legacy_Id__c": "1", "Account.Legacy_Id__c": "C2"},
+        {**constants, "LastName": "b", "Legacy_Id__c": "2", "Account.Legacy_Id__c": "C1"},
+    ]
+    assert people.rows("dataloader/link-*.csv") == [{"Legacy_Id__c": "1", "ReportsTo.Legacy_Id__c": "2"}]
+    assert project.run("Companies").rows("bulk2/link-*.csv") == [{"Legacy_Id__c": "C1", "Parent.Legacy_Id__c": "C2"}]
+
+
+def test_rows_of_two_tables_never_share_a_key(project):
+    steps = """
+        Homes: {sf_object: Account, table: home, fields: [Name]}
+        Firms: {sf_object: Account, table: firm, fields: [Name, RecordTypeId]}
+        People: {sf_object: Contact, fields: [LastName], lookups: {AccountId: {table: [home, firm]}}}
+    """
+    written = cumulusci(project, steps, "Homes")
+    assert written.fields["Legacy_Id__c"] == '=KEY("home-", [id])'
+    assert "import again with `--key`" in written.said
+    assert not errors(project)
+
+
+def test_a_filter_that_is_not_understood_fails_the_check(project):
+    written = cumulusci(project, "S: {sf_object: Contact, fields: [LastName], filters: [a = 'x' OR b = 'y']}", "S")
+    assert "a = 'x' OR b = 'y'" in written.said
+    assert ["OLD_FILTER" in error["message"] for error in errors(project)] == [True]
+
+
+def test_one_taken_name_stops_the_whole_import(project):
+    project.write("Insert_people.yaml", "# mine")
+    result = project.mapc("import", project.write(".old/mapping.yml", STEPS))
+    assert (result.code, [path.name for path in project.specs.glob("*.yaml")]) == (2, ["Insert_people.yaml"])
+
+
+def test_sfdmu_objects_run_with_their_links_values_and_clears(project):
+    project.write("old/Account.csv", "Id,Legacy_Id__c,Title\nx1,C1,Acme\n")
+    project.write(
+        "old/Contact.csv", "Legacy_Id__c,LastName,Account.Legacy_Id__c,LeadSource,Fax\nP1,a,C1,www,\nP2,b,,Web,1\n"
+    )
+    project.write("old/ValueMapping.csv", "ObjectName,FieldName,RawValue,Value\nContact,LeadSource, www ,Web\n")
+    renamed = {"useFieldMapping": True, "fieldMapping": [{"sourceField": "Title", "targetField": "Name"}]}
+    written = sfdmu(
+        project,
+        "Contact",
+        upsert("SELECT Id, LastName, AccountId, LeadSource, Fax FROM Contact", useValuesMapping=True),
+        upsert("select all from Account", **renamed),
+        orgs=[{"name": "prod", "accessToken": "hunter2"}],
+        allOrNone=True,
+    )
+    assert "hunter2" not in written.text + written.said
+    assert "Left out: allOrNone" in written.said
+    assert project.run("Account").rows() == [{"Legacy_Id__c": "C1", "Name": "Acme"}]
+    assert project.run("Contact").rows()[0] == {
+        "LastName": "a",
+        "AccountId": "",
+        "Account.Legacy_Id__c": "C1",
+        "LeadSource": "Web",
+        "Fax": "#N/A",
+        "Legacy_Id__c": "P1",
+    }
+
+
+def test_sfdmu_keys_that_the_server_cannot_match_go_through_ids(project):
+    contacts = upsert("SELECT LastName, FirstName, AccountId FROM Contact", "FirstName;LastName")
+    written = sfdmu(project, "Contact", contacts, {"query": "SELECT Id FROM Account"}, csvInsertNulls=False)
+    assert "blank" not in written.spec
+    project.write("old/Contact.csv", "LastName,FirstName,Account.Name\na,b,Acme\nc,d,\n")
+    project.write("data/contact_by_firstname_lastname.csv", "Id,FirstName,LastName\n003000000000001AAA,b,a\n")
+    project.write("data/account_by_name.csv", "Id,Name\n001000000000001AAA,Acme\n")
+    outcome = project.run("Contact")
+    assert (outcome.column("Id"), outcome.column("AccountId")) == (
+        ["003000000000001AAA", ""],
+        ["001000000000001AAA", ""],
+    )
+
+
+def test_sfdmu_parents_given_by_their_old_ids(project):
+    project.write("old/Account.csv", "Id,Legacy_Id__c,Name\nx1,C1,Acme\n")
+    project.write("old/Contact.csv", "Legacy_Id__c,LastName,AccountId\nP1,a,x1\n")
+    sfdmu(project, "Contact", upsert("SELECT Name FROM Account"), upsert("SELECT LastName, AccountId FROM Contact"))
+    assert project.run("Contact").column("Account.Legacy_Id__c") == ["C1"]
+
+
+def test_sfdmu_code_and_mock_data_are_not_dropped_silently(project):
+    project.write("old/ValueMapping.csv", "ObjectName,FieldName,RawValue,Value\nContact,Title,x,eval(boom())\n")
+    mocked = {"updateWithMockData": True, "mockFields": [{"name": "Email", "pattern": "email"}]}
+    settings = {"useValuesMapping": True, "excludedFromUpdateFields": ["Fax"], "skipExistingRecords": True, **mocked}
+    query = "SELECT LastName, Title, Email, Fax FROM Contact WHERE Title = 'No  LIMIT' ORDER BY Name"
+    written = sfdmu(
+        project, "Contact", upsert(query, **settings), {"query": "SELECT Id FROM Lead", "operation": "Delete"}
+    )
+    assert list(written.fields) == ["LastName", "Fax", "Legacy_Id__c"]
+    assert written.fields["Fax"]["on_update"] == "skip"
+    assert 'LOWER([Title]) = "no  limit"' in written.spec["where"]
+    for said in ("never run", "mock data", "Left out: Lead"):
+        assert said in written.said
+    assert not errors(project)
+
+
+def test_sfdmu_record_types_polymorphic_lookups_and_sets(project):
+    sets = [[upsert("SELECT Name, RecordTypeId FROM Account")], [upsert("SELECT Subject, WhatId$Account FROM Task")]]
+    written = sfdmu(project, "Task", objectSets=[{"objects": objects} for objects in sets])
+    assert written.fields["WhatId"] == "=PARENT(Account, [What.Legacy_Id__c])"
+    assert written.spec["after"] == ["Account"]
+    assert not unmarked_errors(project)
+
+
+@pytest.mark.parametrize(
+    ("name", "content", "said"),
+    [
+        ("m.yml", "a: [", "not valid YAML"),
+        ("m.yml", "[" * 5000, "not valid YAML"),
+        ("m.yml", "object: Contact", "keys and values"),
+        ("m.yml", "S: {sf_object: Contact, fields: [[a]]}", "a single value"),
+        ("m.yml", "S: !!python/object/apply:os.getcwd []", "sf_object"),
+        ("m.yml", "S: {sf_object: Contact, action: select}", "no load"),
+        ("e.json", '{"orgs": hunter2', "not valid JSON at line 1"),
+        ("e.json", "[]", "a JSON object"),
+        ("e.json", '{"objects": [{"query": 1}]}', "should be text"),
+        ("e.json", '{"objects": [{"query": "DROP"}]}', "SELECT fields FROM"),
+    ],
+    ids=lambda value: value[:20],
+)
+def test_a_malformed_file_is_refused(project, name, content, said):
+    result = project.mapc("import", project.write(f".old/{name}", content))
+    assert (result.code, list(project.specs.glob("*.yaml"))) == (2, [])
+    assert said in result.stderr
