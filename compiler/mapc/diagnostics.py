@@ -1,7 +1,10 @@
 """Mistakes and warnings as data: what is wrong, exactly where, and the fix."""
 
+import re
+from bisect import bisect_right
 from collections.abc import Iterable
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 from typing import Literal, Protocol
 
@@ -17,7 +20,12 @@ class File:
 
     def position(self, offset: int) -> tuple[int, int]:
         """Line and column, counting from 1."""
-        return self.text.count("\n", 0, offset) + 1, offset - self.text.rfind("\n", 0, offset)
+        line = bisect_right(self._line_starts, offset)
+        return line, offset - self._line_starts[line - 1] + 1
+
+    @cached_property
+    def _line_starts(self) -> list[int]:
+        return [0, *(end.end() for end in re.finditer("\n", self.text))]
 
 
 @dataclass(frozen=True)

@@ -5,10 +5,10 @@ from datetime import date
 from itertools import chain, repeat
 
 from mapc.check import constants, references
-from mapc.check.coercion import failure, mismatch
-from mapc.check.typer import UNTYPED, Typer
+from mapc.check.coercion import failure, mismatch, number_options, read_each_branch
+from mapc.check.typer import UNTYPED, Typer, asks_for_error, unnamed
 from mapc.formula import regex
-from mapc.formula.functions import FUNCTIONS, Function
+from mapc.formula.functions import Function
 from mapc.formula.tree import Node
 from mapc.formula.types import Type
 from mapc.plan.terms import Term
@@ -20,8 +20,12 @@ Rule = Callable[[Typer, Function, Node, Type | None], Term]
 
 def check(typer: Typer, function: Function, node: Node, hint: Type | None) -> Term:
     term = _RULES.get(function.name, _by_record)(typer, function, node, hint)
-    constants.check_reading(term, typer.scope)
-    return term
+    if not function.call.startswith("read."):
+        return term
+    for result in term.results():
+        constants.check_reading(result, typer.scope)
+    # A message about the result is about the whole call.
+    return Term(term.call, term.type, term.args, term.options, typer.place(node))
 
 
 def _by_record(typer: Typer, function: Function, node: Node, hint: Type | None) -> Term:
@@ -41,7 +45,8 @@ def _case(typer: Typer, function: Function, node: Node, hint: Type | None) -> Te
     if len(rest) % 2 == 0:
         fix = "end it with the result for all other values, such as NULL; to reject them, use LOOKUP"
         return typer.fail("argument-count", node, "CASE has no last result", fix)
-    compared = typer.comparable([typer.operand(each) for each in (subject, *rest[:-1:2])], "CASE")
+    with typer.allowing("any"):
+        compared = typer.comparable([typer.operand(each) for each in (subject, *rest[:-1:2])], "CASE")
     results, gives = _branches(typer, (*rest[1::2], rest[-1]), hint)
     return typer.term(
         function.call, gives, node, [*chain(compared[:1], *zip(compared[1:], results, strict=False)), results[-1]]
@@ -61,18 +66,25 @@ def _branches(typer: Typer, nodes: tuple[Node, ...], hint: Type | None) -> tuple
             typer.term("text.split", Type.LIST, node, [term, semicolon]) if term.type is Type.TEXT else term
             for node, term in zip(nodes, terms, strict=True)
         ]
-    return typer.alike(terms, "this branch, to match the others,")
+    return typer.alike(terms, "another branch")
 
 
 def _in(typer: Typer, function: Function, node: Node, hint: Type | None) -> Term:
-    terms = [typer.operand(child) for child in node.children]
-    if any(term.type is Type.LIST for term in terms[1:]):
-        kept = (
-            term if at and term.type is Type.LIST else typer.want(term, Type.TEXT, "IN", True)
-            for at, term in enumerate(terms)
-        )
-        return typer.term(function.call, function.gives, node, list(kept))
-    return typer.term(function.call, function.gives, node, typer.comparable(terms, "IN"))
+    with typer.allowing("any"):
+        terms = [typer.operand(child) for child in node.children]
+        if any(term.type is Type.LIST for term in terms[1:]):
+            args = _texts_and_lists(typer, terms, "IN", asks_for_error(terms))
+        else:
+            args = typer.comparable(terms, "IN")
+    return typer.term(function.call, function.gives, node, args)
+
+
+def _texts_and_lists(typer: Typer, terms: list[Term], user: str, as_is: bool = False) -> list[Term]:
+    """The first is text, and each other is text or a list."""
+    return [
+        term if at and term.type is Type.LIST else typer.want(term, Type.TEXT, user, as_is)
+        for at, term in enumerate(terms)
+    ]
 
 
 def _of_any_type(typer: Typer, function: Function, node: Node, hint: Type | None) -> Term:
@@ -83,10 +95,7 @@ def _of_any_type(typer: Typer, function: Function, node: Node, hint: Type | None
 
 
 def _join(typer: Typer, function: Function, node: Node, hint: Type | None) -> Term:
-    terms = [typer.operand(child) for child in node.children]
-    args = [
-        term if at and term.type is Type.LIST else typer.want(term, Type.TEXT, "JOIN") for at, term in enumerate(terms)
-    ]
+    args = _texts_and_lists(typer, [typer.operand(child) for child in node.children], "JOIN")
     return typer.term(function.call, function.gives, node, args)
 
 
@@ -106,14 +115,16 @@ def _regex(typer: Typer, function: Function, node: Node, hint: Type | None) -> T
             at = node.children[2]
             options["replacement"] = regex.replacement(written[-1], groups)
     except ValueError as error:
-        return typer.fail("bad-pattern", at, f"this cannot be used: {error}", "docs/functions.md describes patterns")
+        cause, _, fix = str(error).partition("; ")
+        fix = fix or "correct it, and put \\ before a character that stands for itself"
+        return typer.fail("bad-pattern", at, f"this cannot be used: {cause}", fix)
     return typer.term(function.call, function.gives, node, [text], pattern=pattern, **options)
 
 
 def _value(typer: Typer, function: Function, node: Node, hint: Type | None) -> Term:
     value = typer.operand(node.children[0])
     if value.type is Type.TEXT:
-        return typer.term(function.call, Type.NUMBER, node, [value])
+        return read_each_branch(value, function.call, Type.NUMBER, number_options(typer.symbols))
     return typer.want(value, Type.NUMBER, "VALUE")
 
 
@@ -127,8 +138,7 @@ def _round(typer: Typer, function: Function, node: Node, hint: Type | None) -> T
 
 
 def _whole_constant(term: Term) -> int | None:
-    while term.call == "row.let":
-        term = term.args[0]
+    term = unnamed(term)
     if term.type is Type.ERROR:
         return 0
     return int(term.option("digits")) if term.call == "row.number" and "." not in term.option("digits") else None
@@ -160,7 +170,7 @@ def _moment(typer: Typer, function: Function, node: Node, hint: Type | None) -> 
     if options is None or value.type is Type.ERROR:
         return failure(typer.place(node))
     if value.type in (Type.TEXT, *UNTYPED):
-        return _read_each_branch(typer, value, function, options)
+        return read_each_branch(value, function.call, function.gives, tuple(options.items()))
     if value.type not in (Type.DATE, Type.DATETIME):
         return mismatch(value, Type.TEXT, function.name, typer.report)
     if value.type is function.gives:
@@ -171,20 +181,6 @@ def _moment(typer: Typer, function: Function, node: Node, hint: Type | None) -> 
         return typer.fail("missing-timezone", node, "where a day starts depends on the time zone", fix)
     call = "dates.local_day" if function.gives is Type.DATE else "dates.midnight"
     return typer.term(call, function.gives, node, [value], zone=zone)
-
-
-def _read_each_branch(typer: Typer, value: Term, function: Function, options: dict[str, str]) -> Term:
-    """Cells are read where they stand, since a table's cells have that table's settings."""
-    if value.type is Type.BLANK:
-        return typer.want(value, function.gives, function.name)
-    if value.type is Type.CELL and value.branches and value.call != "logic.if_error":
-        args = (
-            _read_each_branch(typer, arg, function, options) if at in value.branches else arg
-            for at, arg in enumerate(value.args)
-        )
-        return Term(value.call, function.gives, tuple(args), value.options, value.place)
-    text = typer.want(value, Type.TEXT, function.name, as_is=not value.branches)
-    return Term(function.call, function.gives, (text,), tuple(options.items()), value.place)
 
 
 def _pattern_and_zone(typer: Typer, node: Node) -> dict[str, str] | None:
@@ -208,13 +204,9 @@ def _pattern_and_zone(typer: Typer, node: Node) -> dict[str, str] | None:
 
 def _date_part(typer: Typer, function: Function, node: Node, hint: Type | None) -> Term:
     value = typer.operand(node.children[0], Type.DATE)
-    day = FUNCTIONS["DATEVALUE"]
-    value = (
-        _read_each_branch(typer, value, day, {})
-        if value.type is Type.CELL
-        else typer.want(value, Type.DATE, function.name)
-    )
-    return typer.term(function.call, function.gives, node, [value])
+    if value.type is Type.CELL:
+        value = read_each_branch(value, "read.day", Type.DATE, ())
+    return typer.term(function.call, function.gives, node, [typer.want(value, Type.DATE, function.name)])
 
 
 def _add_months(typer: Typer, function: Function, node: Node, hint: Type | None) -> Term:

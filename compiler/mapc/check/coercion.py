@@ -46,21 +46,40 @@ def fit(term: Term, want: Type, symbols: str = "any", as_is: bool = False) -> Te
     if want is Type.LIST:
         text, semicolon = fit(term, Type.TEXT), Term("row.text", Type.TEXT, (), (("text", ";"),), term.place)
         return Term("text.split", want, (text or term, semicolon), (), term.place)
-    options = (("symbols", symbols),) if want is Type.NUMBER and symbols != "any" else ()
-    return Term(f"read.{held_as}", held_as, (term,), options, term.place)
+    return Term(f"read.{held_as}", held_as, (term,), number_options(symbols) if want is Type.NUMBER else (), term.place)
 
 
-def mismatch(term: Term, want: Type, user: str, report: Report) -> Term:
+def number_options(symbols: str) -> tuple[tuple[str, str], ...]:
+    return () if symbols == "any" else (("symbols", symbols),)
+
+
+def read_each_branch(term: Term, call: str, gives: Type, options: tuple[tuple[str, str], ...]) -> Term:
+    """Apply VALUE or DATEVALUE to cells where they stand, since a table's cells have that table's settings."""
+    if term.call == BLANK:
+        return Term(BLANK, gives, (), (("kind", gives.value),), term.place)
+    cells = [each.args[0] if each.call == "read.text" else each for each in term.results()]
+    if term.branches and (term.type is not Type.TEXT or any(cell.call == "row.lookup" for cell in cells)):
+        args = (
+            read_each_branch(arg, call, gives, options) if at in term.branches else arg
+            for at, arg in enumerate(term.args)
+        )
+        return Term(term.call, gives, tuple(args), term.options, term.place)
+    return Term(call, gives, (term if term.branches else cells[0],), options, term.place)
+
+
+def mismatch(term: Term, want: Type, user: str, report: Report, verb: str = "needs") -> Term:
     """Report that `user`, such as a field or a function, needs another type."""
     if term.type is Type.REFERENCE:
         fix = "use REF and PARENT only as the result of a lookup field"
     elif term.type is Type.FILE:
         fix = "use FILE only as the result of a base64 field"
+    elif user == "||" and term.type is Type.TEXT:
+        fix = "join text with &; || means or"
     else:
         fix = _FIXES.get((term.type, want)) or (
             "write it as text with TEXT(x)" if want is Type.TEXT else f"give it {want.phrase}"
         )
-    report.error("type-mismatch", term.place, f"{user} needs {want.phrase}, but this is {term.type.phrase}", fix)
+    report.error("type-mismatch", term.place, f"{user} {verb} {want.phrase}, but this is {term.type.phrase}", fix)
     return failure(term.place)
 
 

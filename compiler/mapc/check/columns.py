@@ -1,10 +1,11 @@
 """Knows a file's columns, and resolves the names that formulas give them."""
 
+import re
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 
 from mapc.diagnostics import Place, Report, closest, listing
-from mapc.formula.printer import quote
+from mapc.formula.printer import bracket, quote
 from mapc.formula.tree import walk
 from mapc.runtime.source.header import read_columns
 from mapc.runtime.source.names import column_key, column_name
@@ -32,16 +33,11 @@ class Columns:
     def resolve(self, name: str, place: Place, plain: Scalar | None = None) -> str | None:
         """The column's own spelling. `plain` is the scalar, if the name stood there without brackets."""
         key = column_key(name)
-        cut = (
-            next((each for known, each in self.names.items() if known.startswith(key + " #")), None)
-            if plain and plain.maybe_cut
-            else None
-        )
-        if cut:
+        longer = (each for known, each in self.names.items() if known.startswith(key + " #"))
+        if plain and plain.maybe_cut and (cut := next(longer, None)):
             self.meant.add(cut)
-            self.report.error(
-                "cut-by-comment", place, "YAML reads the ` #` after this as the start of a comment", f"write '=[{cut}]'"
-            )
+            fix = "write '={}'".format(bracket(cut).replace("'", "''"))
+            self.report.error("cut-by-comment", place, "YAML reads the ` #` after this as the start of a comment", fix)
             return None
         if not self.known:
             self.names.setdefault(key, column_name(name))
@@ -49,12 +45,14 @@ class Columns:
             return self.names[key]
         close = closest(name, self.names.values())
         self.meant.update(filter(None, [close]))
-        if close:
+        if plain and re.search(r"[\[(&=<>]", name) and not re.search(r"[\[(&=<>]", close or ""):
+            fix = "start a formula with =, and put its columns in brackets"
+        elif close:
             fix = f"did you mean `{close}`?"
-        elif plain and ("[" in name or "(" in name or "&" in name):
-            fix = "start a formula with ="
         elif plain:
-            fix = f"write ={quote(name)} for a constant; the columns are {listing(self.names.values())}"
+            bare = re.fullmatch(r"true|false|null|clear|-?(?:0|[1-9][0-9]*)(?:\.[0-9]+)?", name.lower())
+            constant = name.upper() if bare else quote(name)
+            fix = f"write ={constant} for a constant; the columns are {listing(self.names.values())}"
         else:
             fix = f"its columns are {listing(self.names.values())}"
         self.report.error("unknown-column", place, f"{self.owner} has no column `{name}`", fix, self.blocking)

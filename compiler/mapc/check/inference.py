@@ -1,5 +1,6 @@
 """Gives a formula's tree its types, which turns it into a term."""
 
+import re
 from decimal import Decimal
 
 from mapc.check import calls, operators
@@ -9,7 +10,7 @@ from mapc.check.typer import Typer
 from mapc.diagnostics import closest
 from mapc.formula.functions import FUNCTIONS, INSTEAD
 from mapc.formula.printer import KEYWORDS, bracket, quote, show
-from mapc.formula.tree import Node
+from mapc.formula.tree import Node, walk
 from mapc.formula.types import Type
 from mapc.plan.terms import BLANK, CLEAR, COLUMN, LET, Formula, Term
 from mapc.runtime import forms
@@ -18,6 +19,7 @@ from mapc.spec.shapes import Written
 
 MAX_TERMS = 5000
 MAX_EXPANDED_DEPTH = 100
+_BARE_DATE = re.compile(r"\(?(?:[0-9]{4}([-/])[0-9]{1,2}\1[0-9]{1,2}|[0-9]{1,2}([-/])[0-9]{1,2}\2[0-9]{4})\)?")
 
 
 class Inference(Typer):
@@ -27,6 +29,7 @@ class Inference(Typer):
         self._typed: set[str] = set()
         self._open_lets: list[str] = []
         self._depth = 0
+        self._was_too_large = False
 
     def formula(self, written: Written, hint: Type | None = None, symbols: str = "any") -> Term:
         """`symbols` are the currency or percent signs that its cells may carry."""
@@ -44,6 +47,10 @@ class Inference(Typer):
         term = self._infer(node, hint) if self._depth <= MAX_EXPANDED_DEPTH else None
         self._depth -= 1
         if term is None or term.size > MAX_TERMS or term.depth > 2 * MAX_EXPANDED_DEPTH:
+            if self._was_too_large:
+                return failure(self.place(node))
+            # Reported once, since every name that builds on this one is too large as well.
+            self._was_too_large = True
             limits = f"{MAX_TERMS:,} parts or {MAX_EXPANDED_DEPTH} levels"
             message = f"with its `let` names written out, the formula has more than {limits}"
             return self.fail("limit-exceeded", node, message, "use a table, or fewer names within names")
@@ -69,6 +76,9 @@ class Inference(Typer):
                 return self.term("numbers.negate", Type.NUMBER, node, [self.typed(node.children[0], Type.NUMBER, "-")])
             case "name":
                 return self._name(node, hint)
+            case "operator" if _BARE_DATE.fullmatch(self.scalar.text, node.start, node.end):
+                fix = "write a date as DATE(year, month, day), or put spaces around the operators"
+                return self.fail("formula-syntax", node, "this looks like a date, but would be arithmetic", fix)
             case "operator":
                 return operators.check(self, node, hint)
             case "call":
@@ -105,7 +115,7 @@ class Inference(Typer):
             fix = f"did you mean `{close}`?"
         else:
             fix = f"write {quote(node.text)} for text or {bracket(node.text)} for a column, or define it under `let`"
-        return self.fail("unknown-name", node, f"`{node.text}` is not a name from `let`", fix)
+        return self.fail("unknown-name", node, f"`{node.text}` is not a known name", fix)
 
     def _let(self, node: Node, hint: Type | None) -> Term:
         name, written = self.scope.lets[node.text.lower()]
@@ -138,13 +148,21 @@ class Inference(Typer):
                 f"did you mean `{close}`?" if close else "docs/functions.md lists them"
             )
             named = node._replace(end=node.start + len(node.text)) if self.scalar.text[node.start] != "(" else node
+            self._resolve_columns(node)
             return self.fail("unknown-function", named, f"there is no function `{node.text}`", fix)
         fewest, most = function.arity
         given = len(node.children)
         if given < fewest or (most is not None and given > most):
             message = f"{function.name} has too {'few' if given < fewest else 'many'} arguments"
+            self._resolve_columns(node)
             return self.fail("argument-count", node, message, f"write {function.signature}")
         return calls.check(self, function, node, hint)
+
+    def _resolve_columns(self, node: Node) -> None:
+        """In a call that cannot be typed, a wrong column is still a mistake of its own."""
+        for part in walk(node):
+            if part.kind == "column":
+                self._infer(part, None)
 
 
 def source_text(written: Written) -> str:

@@ -22,6 +22,12 @@ def check(typer: Typer, node: Node, hint: Type | None) -> Term:
         return typer.term(call, kind, node, [typer.typed(child, kind, sign) for child in node.children])
     if sign in "+-":
         return _sum(typer, node, hint)
+    with typer.allowing("any"):
+        return _comparison(typer, node)
+
+
+def _comparison(typer: Typer, node: Node) -> Term:
+    sign = node.text
     operands = [typer.operand(child) for child in node.children]
     if sign in ("=", "<>"):
         return typer.term(

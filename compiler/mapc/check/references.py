@@ -18,11 +18,10 @@ from mapc.spec.workspace import Spec
 
 def lookup(typer: Typer, function: Function, node: Node, hint: Type | None) -> Term:
     named, *key_nodes = node.children
-    keys = [typer.typed(child, Type.TEXT, "a table's key") for child in key_nodes]
     if named.kind not in ("name", "member"):
-        return typer.fail(
-            "unknown-table", named, "LOOKUP starts with a table's name", "write it without quotes or brackets"
-        )
+        fix = "write LOOKUP(table, key), with no quotes or brackets around the table"
+        return typer.fail("unknown-table", named, "LOOKUP starts with a table's name", fix)
+    keys = [typer.typed(child, Type.TEXT, "a table's key") for child in key_nodes]
     table = typer.scope.table(named.text, typer.place(named._replace(end=named.start + len(named.text))))
     if table is None:
         return failure(typer.place(node))
@@ -142,7 +141,7 @@ def refuse_invented_key(key: Term, report: Report) -> None:
         parts = key.args[key.call == "text.join" :]
         blankable = [part for part in parts if _may_be_blank(part)]
         if blankable and (key.call == "text.concat" or len(blankable) < len(parts)):
-            message = "this would make a key even of a blank column"
+            message = "this would give a key even where the column is blank"
             report.error("invented-key", key.place, message, 'join the parts with KEY, as in KEY("A-", [Id])')
             return
     if key.call != "row.lookup":
@@ -174,7 +173,7 @@ def _reference(
         typer.fail(
             "not-a-lookup-key",
             named,
-            f"Salesforce cannot find a {owner.name} by {key.name}, which is no external Id",
+            f"{owner.name}.{key.name} is not an external Id, so Salesforce cannot find a record by it",
             fix,
         )
         key = None
@@ -186,9 +185,8 @@ def _reference(
         typer.report.warn("key-not-unique", typer.place(named), message, "prefer a unique external Id")
     by = f"{owner.name}.{key.name}"
     rule = typer.scope.reference_keys[by] = rule_for(key, owner, typer.scope.snapshot, identifier=True)
-    outer, typer.symbols = typer.symbols, SYMBOLS.get(key.type, "any")
-    value = typer.typed(node.children[1], VALUE_TYPES[key.type], by)
-    typer.symbols = outer
+    with typer.allowing(SYMBOLS.get(key.type, "any")):
+        value = typer.typed(node.children[1], VALUE_TYPES[key.type], by)
     refuse_invented_key(value, typer.report)
     constants.check_field(value, rule, typer.scope)
     return typer.term(function.call, Type.REFERENCE, node, [value], by=by, **options)

@@ -13,6 +13,7 @@ from mapc.plan.model import Query
 from mapc.plan.terms import Formula
 from mapc.runtime.model import INLINE_VALUE, Table, fold
 from mapc.runtime.source.settings import Source
+from mapc.spec.definition import FILE_FORMAT
 from mapc.spec.located import Scalar
 from mapc.spec.shapes import Entries, Written
 from mapc.spec.workspace import Project
@@ -61,12 +62,14 @@ def check_table(settings: TableSettings, project: Project, report: Report) -> Ch
 def _inline(
     name: Scalar, entries: Entries, inherited: Entries, project: Project, report: Report
 ) -> CheckedTable | None:
-    for key in ("key", "value", "where", "query", "columns", "sheet", "header"):
+    for key in ("key", "value", "where", "query", "columns", "sheet", "header", "blanks", *FILE_FORMAT):
         if key in entries:
             report.error("bad-table", entries.keys_at[key], f"`{key}` is for a table with a `file`", "remove it")
     leaves = list(_leaves(entries["values"], ()))
     if any(value is None for _, value in leaves):
         return None
+    for _, value in leaves:
+        _refuse_non_text(value, report)
     source = to_source(inherited.updated(entries), project)
     # Formulas write 1.250 with a point, so beside them it has two readings even if the source uses commas.
     decimal = source.decimal if "decimal" in entries or source.decimal == "." else None
@@ -95,6 +98,13 @@ def _inline(
             report.error("duplicate-key", keys[-1], message, "remove one of the two")
     checked.table = replace(table, entries=tuple((*keys, value.text.strip()) for keys, value in checked.cells))
     return checked
+
+
+def _refuse_non_text(value: Scalar, report: Report) -> None:
+    """Loaded as the text that they are, these would pass every check."""
+    if not value.style and (value.text.startswith("=") or value.text in ("NULL", "null", "~", "CLEAR")):
+        fix = 'write "" for a blank, work on the result of LOOKUP in the formula, or put real text in quotes'
+        report.error("bad-table", value, f"a table's values are text, so this would load as `{value.text}`", fix)
 
 
 def _leaves(pairs: list[tuple[Scalar, Any]], above: tuple[Scalar, ...]) -> Iterator[tuple[tuple[Scalar, ...], Scalar]]:

@@ -1,17 +1,32 @@
 """The steps that the typing rules of operators and functions are made of."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 
 from mapc.check.coercion import as_operand, failure, fit, mismatch
 from mapc.check.scope import Scope, Within
 from mapc.formula.tree import Node
 from mapc.formula.types import Type
-from mapc.plan.terms import Term
+from mapc.plan.terms import LET, Term
+from mapc.runtime.forms import SPREADSHEET_ERRORS
 from mapc.spec.located import Scalar
 
 UNTYPED = (Type.CELL, Type.BLANK)
 ORDERED = (Type.NUMBER, Type.DATE, Type.DATETIME, Type.TIME)
+_COMPARED = "what this is compared with"
+
+
+def unnamed(term: Term) -> Term:
+    """What a `let` name stands for."""
+    while term.call == LET:
+        term = term.args[0]
+    return term
+
+
+def asks_for_error(compared: Sequence[Term]) -> bool:
+    """`[A] = "#N/A"` looks for a spreadsheet's error. Any other comparison fails on one, as its answer is unknown."""
+    return any(term.call == "row.text" and term.option("text") in SPREADSHEET_ERRORS for term in map(unnamed, compared))
 
 
 class Typer(ABC):
@@ -27,6 +42,13 @@ class Typer(ABC):
     @abstractmethod
     def infer(self, node: Node, hint: Type | None = None) -> Term:
         """`hint` is the type that the context wants. It settles only what would otherwise be open, as in `[A] + 30`."""
+
+    @contextmanager
+    def allowing(self, symbols: str) -> Iterator[None]:
+        """For a part of a formula whose numbers do not become the field's value."""
+        outer, self.symbols = self.symbols, symbols
+        yield
+        self.symbols = outer
 
     def place(self, node: Node) -> Within:
         return Within(self.scalar, node.start, node.end)
@@ -51,8 +73,11 @@ class Typer(ABC):
         term = as_operand(term, self.report)
         return fit(term, want, self.symbols, as_is) or mismatch(term, want, user, self.report)
 
-    def alike(self, terms: Sequence[Term], user: str, as_is: bool = False) -> tuple[list[Term], Type]:
-        """Bring terms to one type: that of the first which has one. Untyped terms alone stay untyped."""
+    def alike(self, terms: Sequence[Term], other: str, as_is: bool = False) -> tuple[list[Term], Type]:
+        """Bring terms to one type: that of the first which has one. Untyped terms alone stay untyped.
+
+        `other` is what a message calls that first term.
+        """
         types = [term.type for term in terms]
         if Type.ERROR in types:
             return list(terms), Type.ERROR
@@ -62,22 +87,19 @@ class Typer(ABC):
         common = next((each for each in settled if each in (Type.REFERENCE, Type.FILE)), settled[0])
         fitted = [fit(term, common, self.symbols, as_is) for term in terms]
         if None in fitted:
-            return [mismatch(terms[fitted.index(None)], common, user, self.report)], Type.ERROR
+            return [mismatch(terms[fitted.index(None)], common, other, self.report, "is")], Type.ERROR
         return [term for term in fitted if term], common
 
     def comparable(self, terms: Sequence[Term], user: str) -> list[Term]:
         """Terms of one type for `=`. Cells alone compare as text."""
-        alike, common = self.alike(terms, user, as_is=True)
-        return (
-            [self.want(term, Type.TEXT, user, as_is=True) for term in alike]
-            if common in (*UNTYPED, Type.LIST)
-            else alike
-        )
+        as_is = asks_for_error(terms)
+        alike, common = self.alike(terms, _COMPARED, as_is)
+        return [self.want(term, Type.TEXT, user, as_is) for term in alike] if common in (*UNTYPED, Type.LIST) else alike
 
     def ordered(
         self, terms: Sequence[Term], node: Node, user: str, hint: Type | None = None
     ) -> tuple[list[Term], Type]:
-        alike, common = self.alike(terms, user)
+        alike, common = self.alike(terms, _COMPARED)
         if common in UNTYPED and hint in ORDERED:
             return [self.want(term, hint, user) for term in alike], hint
         if common in UNTYPED:
@@ -92,9 +114,7 @@ class Typer(ABC):
 
     def constant_text(self, node: Node, what: str) -> str | None:
         """An argument that must be known at build time. A `let` name will do."""
-        term = self.infer(node)
-        while term.call == "row.let":
-            term = term.args[0]
+        term = unnamed(self.infer(node))
         if term.call == "row.text":
             return term.option("text")
         if term.call == "row.blank" and term.type is not Type.ERROR:

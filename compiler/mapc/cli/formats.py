@@ -37,9 +37,10 @@ def _text(diagnostic: Diagnostic) -> str:
         f"{margin}--> {one_line(str(span.file.path))}:{line}:{column}",
     ]
     if span.file.text:
-        source = one_line(span.file.text[span.start - column + 1 :].partition("\n")[0])
-        before, marked = source[: column - 1], source[column - 1 :][: min(span.end - span.start, 2 * _CONTEXT)]
-        after = source[len(before) + len(marked) :]
+        before = one_line(span.file.text[span.start - min(column - 1, _CONTEXT + 1) : span.start])
+        rest = one_line(span.file.text[span.start : span.start + 3 * _CONTEXT + 1].partition("\n")[0])
+        marked = rest[: min(span.end - span.start, 2 * _CONTEXT)]
+        after = rest[len(marked) :]
         before = "..." + before[-_CONTEXT:] if len(before) > _CONTEXT else before
         after = after[:_CONTEXT] + "..." if len(after) > _CONTEXT else after
         marks = typer.style("^" * max(_width(marked), 1), colour, bold=True)
@@ -99,6 +100,7 @@ def _sarif(diagnostics: Sequence[Diagnostic]) -> dict[str, Any]:
         )
     driver = {"name": "mapc", "rules": [{"id": rule} for rule in sorted({each.rule for each in diagnostics})]}
     return {
+        "$schema": "https://json.schemastore.org/sarif-2.1.0.json",
         "version": "2.1.0",
         "runs": [{"tool": {"driver": driver}, "columnKind": "unicodeCodePoints", "results": results}],
     }

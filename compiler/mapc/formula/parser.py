@@ -16,12 +16,12 @@ _SAME_OPERATOR = {"!=": "<>", "==": "="}
 _CHARACTER_HINTS = {
     **dict.fromkeys("“”„‘’‚", ("this is a curly quote", 'type a straight one: "')),
     **dict.fromkeys("\"'", ("this text has no closing quote", "close it on the same line")),
-    "\u00a0": ("this is a no-break space", "type an ordinary space"),
     "[": ("this column name is empty or has no closing bracket", "write it as [Column]"),
     ";": ("arguments are separated by commas", "replace ; with ,"),
     "!": ("there is no ! operator", "write NOT(x)"),
     "|": ("a single | is not an operator", "write || for or"),
     "%": ("there is no % operator", "write MOD(a, b), or divide by 100"),
+    "^": ("there is no ^ operator", "multiply with *"),
     "{": ("columns are not written in braces", "write [Column]"),
 }
 
@@ -85,8 +85,10 @@ class _Builder(Transformer[Token, Node]):
     def chain(self, parts: tuple[Node, Token, Node]) -> Node:
         """`a & b & c` is one node, so that a long chain is not a deep tree."""
         left, operator, right = parts
-        before = left.children if left.kind == "operator" and left.text == operator else (left,)
-        return _branch("operator", str(operator), left.start, right.end, (*before, right))
+        if left.kind != "operator" or left.text != operator:
+            return self.binary(parts)
+        depth = max(left.depth, right.depth + 1)
+        return _shallow(left._replace(end=right.end, children=(*left.children, right), depth=depth))
 
 
 def _leaf(kind: Kind, text: str, token: Token) -> Node:
@@ -94,12 +96,15 @@ def _leaf(kind: Kind, text: str, token: Token) -> Node:
 
 
 def _branch(kind: Kind, text: str, start: int | None, end: int | None, children: tuple[Node, ...]) -> Node:
-    node = Node(kind, text, start or 0, end or 0, children, 1 + max((child.depth for child in children), default=0))
+    depth = 1 + max((child.depth for child in children), default=0)
+    return _shallow(Node(kind, text, start or 0, end or 0, children, depth))
+
+
+def _shallow(node: Node) -> Node:
     if node.depth > MAX_DEPTH:
         message = f"the formula is nested more than {MAX_DEPTH} deep"
-        raise FormulaError(
-            "limit-exceeded", node.start, node.end, message, "use CASE or a table in place of nested IFs"
-        )
+        fix = "use CASE or a table in place of nested IFs" if node.kind == "call" else "group its parts in brackets"
+        raise FormulaError("limit-exceeded", node.start, node.end, message, fix)
     return node
 
 
@@ -112,7 +117,7 @@ def _parser() -> Lark:
 def _explain(text: str, error: UnexpectedInput) -> FormulaError:
     if isinstance(error, UnexpectedCharacters):
         at = error.pos_in_stream or 0
-        message, fix = _CHARACTER_HINTS.get(text[at], (f"{text[at]!r} has no meaning here", "put text in quotes"))
+        message, fix = _CHARACTER_HINTS.get(text[at], (f"`{text[at]}` has no meaning here", "put text in quotes"))
         return FormulaError("formula-syntax", at, at + 1, message, fix)
     assert isinstance(error, UnexpectedToken)
     token = error.token
@@ -131,6 +136,10 @@ def _explain(text: str, error: UnexpectedInput) -> FormulaError:
         fix = "put a column in brackets, as [First Name], and text in quotes"
     elif token.type in ("NAME", "NUMBER", "STRING", "COLUMN"):
         fix = "put an operator or a comma before it; & joins text"
+    elif token.type == "COMPARE" and before[1:].endswith("="):
+        fix = "write >= or <=, with the = last"
+    elif token.type == "CLOSE" and "$END" in error.accepts:
+        fix = "remove it; it closes no ("
     elif token.type == "COMPARE" and "COMPARE" not in error.accepts and "AND" in error.accepts:
         fix = "compare two values at a time: a < b && b < c"
     else:

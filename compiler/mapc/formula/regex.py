@@ -3,8 +3,9 @@
 import re
 import warnings
 
-# The engine unrolls counted repetition, so the counts in one pattern multiply.
-MAX_REPETITION = 2000
+# The engine unrolls counted repetition, and gives up at 10 MB or 250 levels of its own.
+MAX_KILOBYTES = 8000
+MAX_NESTING = 40
 
 _ASCII_CLASSES = {"d": "0-9", "w": "0-9A-Za-z_", "s": r" \t\n\r\f\v"}
 _CATEGORIES = "L Lu Ll Lt Lm Lo M Mn Mc Me N Nd Nl No P Pc Pd Ps Pe Pi Pf Po S Sm Sc Sk So Z Zs Cc Cf".split()  # noqa: SIM905
@@ -13,21 +14,25 @@ _TOKEN = re.compile(
     rf"{_ESCAPE}|\[\^?\]?(?:\\.|[^\]\\])*\]|\(\?(?:P?<[A-Za-z]\w*>|[ims]*:|[ims]+\)|<?.)?|(?:\{{[0-9]+(?:,[0-9]*)?\}}|[*+?])[?+]?|.",
     re.DOTALL | re.ASCII,
 )
+_NOT_IN_PYTHON = re.compile(
+    "|".join([r"\\[pP]\{\w+\}|\\z|(\\.)", *(re.escape(f"[^{members}]") for members in _ASCII_CLASSES.values())])
+)
 _CLASS_ITEM = re.compile(rf"{_ESCAPE}|.", re.DOTALL)
 
 
 def translate(pattern: str) -> tuple[str, int]:
     """The pattern for Polars, and its number of groups. Raises ValueError with the cause."""
-    translated = "".join(map(_token, _TOKEN.findall(pattern)))
-    if _repetition(_TOKEN.findall(pattern)) > MAX_REPETITION:
-        raise ValueError(f"it repeats more than {MAX_REPETITION} times")
-    # Python's engine checks the structure, given stand-ins for the two forms that it lacks.
-    stand_in = re.sub(r"\\[pP]\{\w+\}|\\.", lambda escape: r"\d" if escape[0][1] in "pPz" else escape[0], translated)
+    tokens = list(map(_token, _TOKEN.findall(pattern)))
+    if _kilobytes(tokens) > MAX_KILOBYTES:
+        raise ValueError("it is too large once its counts are written out; write + for {1,255}, and test LEN")
+    translated = "".join(tokens)
+    # Python's engine checks the structure, given stand-ins for the forms that it lacks.
+    stand_in = _NOT_IN_PYTHON.sub(lambda form: form[1] or r"\d", translated)
     try:
         with warnings.catch_warnings(action="ignore"):
             return translated, re.compile(stand_in).groups
-    except (re.error, RecursionError, OverflowError) as error:
-        raise ValueError(getattr(error, "msg", "it is nested too deeply")) from None
+    except re.error as error:
+        raise ValueError(error.msg) from None
 
 
 def replacement(text: str, groups: int) -> str:
@@ -36,27 +41,31 @@ def replacement(text: str, groups: int) -> str:
     def spell(match: re.Match[str]) -> str:
         digit = match[1] or match[2]
         if digit and int(digit) > groups:
-            raise ValueError(f"the pattern has no group {digit}")
+            raise ValueError(f"the pattern has no group {digit}; count its ( ), or write \\$ for a dollar sign")
         return f"${{{digit}}}" if digit else "$$"
 
     if re.search(r"\\[1-9]", text):
-        raise ValueError("a group is written $1, not \\1")
+        raise ValueError("a group is not written with a backslash; write $1")
     return re.sub(r"\\\$|\$(?:([0-9])|\{([0-9]+)\})?", spell, text)
 
 
 def _token(token: str) -> str:
     if token.startswith("\\"):
         return token if token[1:] in ("b", "B", "A", "z") else _escape(token, in_class=False)
-    if token.startswith("[") and len(token) > 1:
+    if token == "[":
+        raise ValueError("a [ is not closed; write a bracket itself as \\[")
+    if token.startswith("["):
         return _class(token)
     if token.startswith("(?"):
         if token.endswith(">") and len(token) > 3:
             return "("
         if not re.fullmatch(r"\(\?[ims]*[:)]", token) or token == "(?)":
-            raise ValueError("look-ahead, look-behind and other special groups are not supported")
+            raise ValueError(
+                "look-ahead, look-behind and other special groups are not supported; capture the text with ( )"
+            )
         return "(?" + "".join(dict.fromkeys(token[2:]))
     if len(token) > 1 and token.endswith("+"):
-        raise ValueError("possessive repetition is not supported")
+        raise ValueError("possessive repetition is not supported; remove the last +")
     return "\\" + token if token in ("{", "}", "]") else token
 
 
@@ -66,15 +75,14 @@ def _escape(token: str, in_class: bool) -> str:
         members = _ASCII_CLASSES[letter.lower()]
         if letter.islower():
             return members if in_class else f"[{members}]"
-        return token if in_class else f"[^{members}]"
+        return f"[^{members}]"
     if letter in ("p", "P") and token[3:-1] in _CATEGORIES:
         return token
-    if (letter in ("x", "u") and len(token) > 2 and not 0xD800 <= int(token[2:], 16) < 0xE000) or token[1:] in tuple(
-        "ntrf"
-    ):
+    is_code = letter in ("x", "u") and len(token) > 2 and not 0xD800 <= int(token[2:], 16) < 0xE000
+    if is_code or letter in ("n", "t", "r", "f"):
         return token
     if letter.isdigit():
-        raise ValueError("back-references are not supported")
+        raise ValueError("back-references are not supported; compare two REGEXEXTRACTs")
     if not letter or (letter.isascii() and letter.isalpha()):
         raise ValueError(f"{token} is not a known escape")
     return _literal(letter)
@@ -103,15 +111,22 @@ def _literal(char: str) -> str:
     return char if char.isalnum() or not char.isascii() else f"\\x{ord(char):02x}"
 
 
-def _repetition(tokens: list[str]) -> int:
-    """How often the most repeated part is repeated."""
-    open_groups, last = [1], 1
+def _kilobytes(tokens: list[str]) -> float:
+    """A generous estimate of the compiled pattern's size."""
+    open_groups, last = [0.0], 0.0
     for token in tokens:
         if token.startswith("(") and not token.endswith(")"):
-            open_groups.append(1)
-        elif token == ")" and len(open_groups) > 1:
+            open_groups.append(0.2)
+            if len(open_groups) > MAX_NESTING:
+                raise ValueError(f"its groups are nested more than {MAX_NESTING} deep")
+            continue
+        if token == ")" and len(open_groups) > 1:
             last = open_groups.pop()
+        elif re.match(r"\{[0-9]", token):
+            last = (last + 0.1) * max(float(count) for count in re.findall("[0-9]+", token))
+        elif re.search(r"\\[pP]", token):
+            last = 60
         else:
-            last = last * max(map(int, re.findall("[0-9]+", token))) if re.match(r"\{[0-9]", token) else 1
-        open_groups[-1] = max(open_groups[-1], last)
-    return max(open_groups)
+            last = 0.1 * len(token.encode()) + 1.2 * (token == "." or "[^" in token)
+        open_groups[-1] += last
+    return sum(open_groups)

@@ -20,6 +20,8 @@ _STRFTIME = {
     "%f": "SSS",
     "%p": "a",
     "%z": "X",
+    "%a": "EEE",
+    "%A": "EEE",
 }
 _FIXED = {
     "yyyy": "(?P<year>[0-9]{4})",
@@ -33,8 +35,10 @@ _FIXED = {
     "xxx": forms.OFFSET,
     "z": forms.OFFSET,
     "t": "T",
+    **dict.fromkeys(("eee", "eeee", "ddd", "dddd"), "[A-Za-z]{2,10}"),
 }
 _NUMBERS = {"d": "day", "m": "month", "h": "hour", "s": "second"}
+_DIGITS = re.compile("y+|dd?|mm?|hh?|s+", re.IGNORECASE)
 
 
 @cache
@@ -51,18 +55,17 @@ def translate(pattern: str) -> str:
             # As in a spreadsheet's formats, m means minutes straight after the hours.
             name = "minute" if word[0] == "m" and previous == "h" else _NUMBERS[word[0]]
             # Without a separator beside it, only a fixed width tells where a part ends.
-            packed = any(
-                near[0].isalpha() for near in tokens[max(index - 1, 0) : index] + tokens[index + 1 : index + 2]
-            )
+            packed = any(map(_DIGITS.fullmatch, tokens[max(index - 1, 0) : index] + tokens[index + 1 : index + 2]))
             parts.append(f"(?P<{name}>[0-9]{{{'2' if packed else '1,2'}}})")
         elif word[0] == "%" or (word.isascii() and word.isalpha()):
             raise ValueError(f"`{token}` is not a part of a date")
         else:
             parts.append("".join(f"\\U{ord(char):08x}" for char in (token[1:-1] if len(token) > 1 else token)))
-        previous = word[0] if word[0].isalpha() else previous
-    regex = "^" + "".join(parts) + "$"
+        previous = word[0] if word.isascii() and word[0].isalpha() else previous
+    regex = "".join(parts)
     names = re.findall(r"\(\?P<(\w+)>", regex)
     for name in ("year", "month", "day", *names):
         if names.count(name) != 1:
             raise ValueError(f"it must have the {name} exactly once")
-    return regex
+    # An hour with no minutes is otherwise taken for a stray number.
+    return "^" + regex + "(?P<minute>)" * ("hour" in names and "minute" not in names) + "$"

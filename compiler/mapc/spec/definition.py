@@ -11,13 +11,20 @@ from mapc.spec.shapes import Choice, Flag, Formula, Key, ListOf, MapOf, Record, 
 
 OPERATIONS = ("insert", "update", "upsert", "delete", "hardDelete", "undelete", "replace")
 MAX_KEY_PARTS = 4
+_WINTER_ONLY = {"EST": ("America/New_York", "Etc/GMT+5"), "MST": ("America/Denver", "Etc/GMT+7")}
 
 
 def zone_fault(name: str) -> tuple[str, str] | None:
+    if name in _WINTER_ONLY:
+        return f"the zone {name} never has daylight saving time", "write {}, or {} for a fixed offset".format(
+            *_WINTER_ONLY[name]
+        )
     if name in _zones():
         return None
-    city = next((zone for zone in _zones() if zone.lower().endswith("/" + name.lower().replace(" ", "_"))), None)
-    fix = f"did you mean `{city}`?" if city else suggestion(name, _zones(), "use a name such as Europe/Berlin or UTC")
+    # A near miss is no guide among the others: Etc/GMT+1 is an hour behind GMT.
+    cities = [zone for zone in _zones() if zone == "UTC" or ("/" in zone and not zone.startswith("Etc/"))]
+    city = next((zone for zone in cities if zone.lower().endswith("/" + name.lower().replace(" ", "_"))), None)
+    fix = f"did you mean `{city}`?" if city else suggestion(name, cities, "use a name such as Europe/Berlin or UTC")
     return f"`{name}` is not an IANA time zone", fix
 
 
@@ -39,12 +46,18 @@ def _delimiter_fault(text: str) -> tuple[str, str] | None:
     return None if usable else (f"`{text}` cannot be a delimiter", 'write one character in quotes, such as ";", or tab')
 
 
+def _path_fault(path: str) -> tuple[str, str] | None:
+    escaped = re.search("[\t\n\r\x85\u2028\u2029]", path)
+    return ("within double quotes, YAML reads \\ as an escape", "use single quotes, or /") if escaped else None
+
+
 def _login_url_fault(url: str) -> tuple[str, str] | None:
     usable = re.fullmatch(r"https://[A-Za-z0-9.-]+(?::[0-9]+)?/?", url)
     return None if usable else ("this is not the https address of a host", "write it as https://test.salesforce.com")
 
 
 DATA = Text(data=True)
+PATH = Text(data=True, check=_path_fault)
 CELL = Text(data=True, may_be_empty=True)
 FORMULA = Formula()
 
@@ -61,14 +74,14 @@ FILE_FORMAT = {
     "delimiter": Key(Text(check=_delimiter_fault), "The delimiter, if not a comma, semicolon, tab or bar."),
 }
 _FILE = {
-    "file": Key(DATA, "A CSV, TSV or XLSX file, relative to this YAML file."),
+    "file": Key(PATH, "A CSV, TSV or XLSX file, relative to this YAML file."),
     "columns": Key(ListOf(DATA), "The file's columns, so that a build does not need the file."),
     "header": Key(Flag(), "`false` for a file without one; `columns` then names them by position."),
     "sheet": Key(DATA, "The workbook's sheet, if several hold the columns."),
     **FILE_FORMAT,
     **CONVENTIONS,
 }
-SOURCE = Record({**_FILE, "files": Key(DATA, "The folder or zip that FILE reads from.")})
+SOURCE = Record({**_FILE, "files": Key(PATH, "The folder or zip that FILE reads from.")})
 
 
 def _values(parts: int) -> Shape:
@@ -85,9 +98,10 @@ TABLE = Record(
         "duplicates": Key(Choice(("reject", "first")), "`first` takes the first of several values for one key."),
         "query": Key(Text(), "The SOQL by which `mapc snapshot` refreshes the file."),
         **_FILE,
-    }
+    },
+    home="values",
 )
-_TABLES = Key(MapOf(TABLE), "Lookup tables, by name.")
+_TABLES = Key(MapOf(TABLE, case_blind=True), "Lookup tables, by name.")
 _BLANK = Choice(("keep", "clear", "reject"))
 
 FIELD = Record(
@@ -110,7 +124,7 @@ TEST = Record(
         "filtered": Key(Flag(), "`true` if `where` leaves the row out."),
     }
 )
-_DESCRIBE = Key(DATA, "The snapshot's folder, relative to this file. The default is `describe`.")
+_DESCRIBE = Key(PATH, "The snapshot's folder, relative to this file. The default is `describe`.")
 _LOGIN_URL = Key(Text(check=_login_url_fault), "Where Data Loader logs in, such as https://test.salesforce.com.")
 ENVIRONMENT = Record({"describe": _DESCRIBE, "tables": _TABLES, "login_url": _LOGIN_URL})
 
@@ -130,7 +144,7 @@ def define(targets: dict[str, Key]) -> Definition:
     latest = Record({"latest": Key(FORMULA, "Keep the row for which this is greatest.", required=True)})
     spec = {
         "object": Key(Text(), "The API name of the object to load.", required=True),
-        "operation": Key(Choice(OPERATIONS), "insert, update, upsert, delete or hardDelete.", required=True),
+        "operation": Key(Choice(OPERATIONS), "What to do with each row, such as insert or upsert.", required=True),
         "key": Key(ListOf(Text()), "The mapped field, or fields, that identify a row."),
         "source": Key(SOURCE, "The file to read, and how."),
         "fields": Key(MapOf(ShortOrLong(FORMULA, FIELD)), "Each field's column or formula.", required=True),

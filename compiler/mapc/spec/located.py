@@ -2,6 +2,7 @@
 
 import json
 import re
+from bisect import bisect_left
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
@@ -10,17 +11,20 @@ import yaml
 
 from mapc.diagnostics import File, Report, Span
 from mapc.runtime.forms import CONTROL_CHARACTER
+from mapc.spec.yaml_errors import report_syntax
 
 MAX_BYTES = 2_000_000
 MAX_NESTING = 20
 
+_TOO_DEEP = f"the YAML is nested more than {MAX_NESTING} deep", "flatten it"
 _BLANK = " \t\r\n"
 # YAML 1.1 takes the last three for line breaks, which no editor shows.
 _UNREADABLE = re.compile(rf"{CONTROL_CHARACTER}|[\x7f-\x9f\u2028\u2029\ufeff]")
 _ESCAPED = re.compile(rf"{CONTROL_CHARACTER}|[\ud800-\udfff]")
 _UNITS = {'"': re.compile(r"\\(?:x.{2}|u.{4}|U.{8}|.)|.", re.DOTALL), "'": re.compile(r"''|.", re.DOTALL)}
 _ANY_UNIT = re.compile(".", re.DOTALL)
-FOLDED_HINT = "write the formula on the next line, indented, after `>-`"
+_BLANK_UNIT = re.compile(rf"\\?[{_BLANK}]|\\[tnr]|\\[xuU]0*(?:20|9|[aAdD])")
+_PASTED_SPACE = re.compile(r"^ *(?:\w+:)?(\u00a0)", re.MULTILINE)
 
 
 @dataclass(slots=True)
@@ -32,6 +36,7 @@ class Scalar:
     file: File
     start: int
     end: int
+    _located: tuple[list[int], list[tuple[int, int]]] | None = field(default=None, repr=False, compare=False)
 
     @property
     def span(self) -> Span:
@@ -48,23 +53,23 @@ class Scalar:
         Quoting and folding change only white space and escapes, so the nth other character
         of the text is the nth other unit of its source.
         """
+        if self._located is None:
+            self._located = [at for at, char in enumerate(self.text) if char not in _BLANK], self._units()
+        offsets, units = self._located
+        before, through = bisect_left(offsets, start), bisect_left(offsets, end)
+        if through <= before or before >= len(units):
+            after = units[min(before, len(units)) - 1][1] if units and before else self.start
+            return Span(self.file, after, after + 1)
+        return Span(self.file, units[before][0], units[min(through, len(units)) - 1][1])
+
+    def _units(self) -> list[tuple[int, int]]:
         first, last = self.start, self.end
         if self.style in ("|", ">"):
             first = self.file.text.find("\n", first, last) + 1 or last
         elif self.style:
             first, last = first + 1, last - 1
-        units = [
-            unit.span()
-            for unit in _UNITS.get(self.style, _ANY_UNIT).finditer(self.file.text, first, last)
-            if (unit[0] if len(unit[0]) == 1 else yaml.load(self.style + unit[0] + self.style, yaml.BaseLoader)).strip(
-                _BLANK
-            )
-        ]
-        before, through = (sum(char not in _BLANK for char in self.text[:offset]) for offset in (start, end))
-        if through <= before or before >= len(units):
-            after = units[min(before, len(units)) - 1][1] if units and before else self.start
-            return Span(self.file, after, after + 1)
-        return Span(self.file, units[before][0], units[min(through, len(units)) - 1][1])
+        units = _UNITS.get(self.style, _ANY_UNIT).finditer(self.file.text, first, last)
+        return [unit.span() for unit in units if not _BLANK_UNIT.fullmatch(unit[0])]
 
 
 @dataclass(slots=True)
@@ -107,11 +112,18 @@ def load(path: Path, report: Report) -> Node | None:
         if unreadable := _UNREADABLE.search(file.text):
             message = f"the file holds the invisible character U+{ord(unreadable[0]):04X}"
             raise _Refusal("yaml-syntax", *unreadable.span(), message, "delete it")
+        if pasted := _PASTED_SPACE.search(file.text):
+            message = "this is a no-break space, as text copied from a web page has"
+            raise _Refusal("yaml-syntax", *pasted.span(1), message, "replace each with an ordinary space")
         return _tree(file, report)
     except _Refusal as refusal:
         report.error(refusal.rule, Span(file, refusal.start, refusal.end), refusal.message, refusal.fix)
     except yaml.MarkedYAMLError as error:
-        _report_syntax(file, error, report)
+        # The scanner reads ahead, and so may meet a limit of its own first.
+        if "nesting depth" in (error.problem or "") and (mark := error.problem_mark):
+            report.error("limit-exceeded", Span(file, mark.index, mark.index + 1), *_TOO_DEEP)
+        else:
+            report_syntax(file, error, report)
     return None
 
 
@@ -135,9 +147,7 @@ def _tree(file: File, report: Report) -> Node:
             stack[-1][1].append(Scalar(event.value, event.style or "", file, start, end))
         elif kind in (yaml.MappingStartEvent, yaml.SequenceStartEvent):
             if len(stack) > MAX_NESTING:
-                raise _Refusal(
-                    "limit-exceeded", start, end, f"the YAML is nested more than {MAX_NESTING} deep", "flatten it"
-                )
+                raise _Refusal("limit-exceeded", start, end, *_TOO_DEEP)
             span = Span(file, start, max(end, start + 1))
             node = Map(span, bool(event.flow_style)) if kind is yaml.MappingStartEvent else Sequence(span)
             stack[-1][1].append(node)
@@ -162,21 +172,3 @@ def _pairs(children: list[Node], report: Report) -> list[tuple[Scalar, Node]]:
         else:
             pairs[key.text] = key, value
     return list(pairs.values())
-
-
-def _report_syntax(file: File, error: yaml.MarkedYAMLError, report: Report) -> None:
-    unclosed = "end of stream" in (error.problem or "") or "simple key" in (error.context or "")
-    mark = (error.context_mark if unclosed else None) or error.problem_mark
-    at = min(mark.index, len(file.text)) if mark else 0
-    line = file.text[file.text.rfind("\n", 0, at) + 1 :].partition("\n")[0]
-    if "\t" in line:
-        fix = "replace the tab with spaces"
-    elif "\u00a0" in line:
-        fix = "replace the no-break space on this line with an ordinary one"
-    elif re.search(r":\s+=", line):
-        fix = "YAML has its own meaning for `: `, ` #` and, within braces, commas and brackets; " + FOLDED_HINT
-    elif re.search(r""":\s+["'\[@`%].*[&(]""", line):
-        fix = "start a formula with ="
-    else:
-        fix = "check the indentation, the space after each colon, and that quotes and brackets are closed"
-    report.error("yaml-syntax", Span(file, at, at + 1), f"this is not valid YAML: {error.problem}", fix)

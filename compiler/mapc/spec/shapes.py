@@ -11,7 +11,8 @@ from mapc.formula.parser import FormulaError, parse
 from mapc.formula.printer import bracket, quote
 from mapc.formula.tree import Node as FormulaNode
 from mapc.formula.tree import walk
-from mapc.spec.located import FOLDED_HINT, Map, Node, Scalar, Sequence
+from mapc.spec.located import Map, Node, Scalar, Sequence
+from mapc.spec.yaml_errors import FOLDED_HINT
 
 Schema = dict[str, Any]
 # An editor's YAML parser gives `12` and `true` types of their own; mapc reads them as text.
@@ -30,9 +31,9 @@ class Shape(ABC):
     def schema(self) -> Schema: ...
 
 
-def _misfit(node: Node, expected: str, report: Report) -> None:
+def _misfit(node: Node, expected: str, report: Report, fix: str = "") -> None:
     found = "nothing" if isinstance(node, Scalar) and not node.text else _KINDS[type(node)]
-    report.error("bad-value", node, f"this should be {expected}, but it is {found}", f"write {expected}")
+    report.error("bad-value", node, f"this should be {expected}, but it is {found}", fix or f"write {expected}")
 
 
 @dataclass(frozen=True)
@@ -109,9 +110,7 @@ class Whole(Shape):
         text = node.text if isinstance(node, Scalar) else ""
         if text.isascii() and text.isdigit() and len(text) < 20 and self.least <= int(text) <= self.most:
             return int(text)
-        report.error(
-            "bad-value", node, "this is not a whole number in range", f"write one from {self.least} to {self.most}"
-        )
+        report.error("bad-value", node, f"this is not a whole number from {self.least} to {self.most}", "correct it")
         return None
 
     def schema(self) -> Schema:
@@ -142,9 +141,14 @@ class MapOf(Shape):
     """Names of the user's choosing. Gives a list of each name's Scalar and its value, which is None if invalid."""
 
     value: Shape
+    case_blind: bool = False
 
     def read(self, node: Node, report: Report) -> list[tuple[Scalar, Any]] | None:
         pairs = _pairs(node, report)
+        seen: dict[str, Scalar] = {}
+        for key, _ in pairs if pairs and self.case_blind else ():
+            if seen.setdefault(key.text.lower(), key) is not key:
+                report.error("duplicate-key", key, "this name differs from another only in letter case", "rename one")
         return None if pairs is None else [(key, self.value.read(value, report)) for key, value in pairs]
 
     def schema(self) -> Schema:
@@ -155,7 +159,7 @@ def _pairs(node: Node, report: Report) -> list[tuple[Scalar, Node]] | None:
     if isinstance(node, Scalar) and not node.text:
         return []
     if not isinstance(node, Map):
-        _misfit(node, "keys and values", report)
+        _misfit(node, "keys and values", report, "write one `name: value` to a line, indented, with no dashes")
         return None
     for key, value in node.pairs if node.flow else ():
         if isinstance(value, Scalar) and not value.text and not value.style:
@@ -201,7 +205,10 @@ class Entries(dict[str, Any]):
 
 @dataclass(frozen=True)
 class Record(Shape):
+    """`home` is the key under which names of the user's own belong, if people tend to leave it out."""
+
     keys: dict[str, Key]
+    home: str = ""
 
     def read(self, node: Node, report: Report) -> Entries | None:
         pairs = _pairs(node, report)
@@ -209,21 +216,42 @@ class Record(Shape):
             return None
         entries = Entries(pairs[0][0].span if pairs else node.span)
         given = {key.text for key, _ in pairs}
+        # The key that the lines at hand were meant to be indented under.
+        parent = self.home if given.isdisjoint(self.keys) else ""
         for key, value in pairs:
-            name: str | None = key.text
-            if key.text not in self.keys:
-                # Read on as if it were spelled right, so that the slip gives one message.
-                name = closest(key.text, (known for known in self.keys if known not in given))
-                fix = f"did you mean `{name}`?" if name else "remove it, or choose from " + listing(self.keys, 20)
-                report.error("unknown-key", key, f"`{key.text}` is not a key here", fix if self.keys else "remove it")
+            name = key.text if key.text in self.keys else closest(key.text, sorted(self.keys.keys() - given))
+            if name != key.text and parent:
+                if not entries.broken(parent):
+                    fix = f"indent it, and those like it, under `{parent}:`"
+                    report.error("unknown-key", key, f"`{key.text}` is not a key here", fix)
+                    entries.keys_at.setdefault(parent, key)
+                    entries.pop(parent, None)
+                continue
+            if name != key.text:
+                report.error("unknown-key", key, f"`{key.text}` is not a key here", self._fix(key.text, name))
+            # A misspelt key is read as if it were right, so that the slip gives one message.
             if name:
                 entries.keys_at[name], entries.values_at[name] = key, value
                 if (result := self.keys[name].shape.read(value, report)) is not None:
                     entries[name] = result
-        for name, definition in self.keys.items():
-            if definition.required and name not in entries.keys_at:
-                report.error("missing-key", entries.span, f"`{name}` is missing", f"add it: {definition.doc}")
+                parent = name if isinstance(value, Scalar) and not value.text and name in entries else ""
+        missing = [
+            name for name, definition in self.keys.items() if definition.required and name not in entries.keys_at
+        ]
+        if missing:
+            message = f"{listing(f'`{name}`' for name in missing)} {'are' if missing[1:] else 'is'} missing"
+            doc = self.keys[missing[0]].doc.rstrip(".")
+            fix = "add them" if missing[1:] else f"add it: {doc[0].lower()}{doc[1:]}"
+            report.error("missing-key", entries.span, message, fix)
         return entries
+
+    def _fix(self, unknown: str, close: str | None) -> str:
+        for name, key in self.keys.items():
+            if isinstance(key.shape, Record) and unknown in key.shape.keys:
+                return f"move it under `{name}:`"
+        if close:
+            return f"did you mean `{close}`?"
+        return "remove it" + (", or choose from " + listing(self.keys, 20)) * bool(self.keys)
 
     def schema(self) -> Schema:
         return {
@@ -265,7 +293,7 @@ class Formula(Shape):
         if isinstance(node, Sequence):
             report.error("missing-equals", node, "YAML reads brackets at the start as a list", "start a formula with =")
         elif not isinstance(node, Scalar) or not node.text.strip():
-            _misfit(node, "a column name, or a formula that starts with =", report)
+            _misfit(node, "a column or a formula", report, "name a column, or start a formula with =")
         elif node.text.lstrip().startswith("="):
             return self._parse(node, report)
         elif node.style:

@@ -126,4 +126,4 @@ def _assemble(found: pl.DataFrame, source: Source) -> pl.DataFrame:
 
 
 def _whole(group: str) -> pl.Expr:
-    return pl.col(group).cast(pl.Int64)
+    return pl.col(group).cast(pl.Int64, strict=False)

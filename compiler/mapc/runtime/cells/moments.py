@@ -27,7 +27,7 @@ def day(value: Value, pattern: str | None = None) -> Value:
     if zone is None:
         wall = wall.flag(instant.is_not_null(), problems.two_readings("timezone", value.reading.place), value.data)
     elif instant.count():
-        wall = wall.become(zones.to_wall(instant, zone).fill_null(wall.data))
+        wall = within_years(wall.become(zones.to_wall(instant, zone).fill_null(wall.data)), value.data)
     return wall.become(wall.data.cast(pl.Date))
 
 
@@ -64,7 +64,7 @@ def within_years(value: Value, shown: pl.Series | None = None, years: tuple[int,
 
 def _wall(value: Value, pattern: str | None) -> tuple[Value, pl.Series]:
     """The date and time that each cell shows, and the offset of those that state one."""
-    value = words.sound(value)
+    value = words.readable(value)
     text, origin = value.data, value.reading
     parts = clock.take_apart(text, origin.source, pattern and date_patterns.translate(pattern))
     wall = replace(value.become(parts["wall"]), origin=origin)
@@ -76,5 +76,11 @@ def _wall(value: Value, pattern: str | None) -> tuple[Value, pl.Series]:
         shapeless = unread & parts["shaped"].is_null()
         serial = without(text, ~shapeless).str.contains("^[0-9]{5}(?:[.,][0-9]+)?$").fill_null(False)
         wall = wall.flag(unread & ~shapeless, problems.UNREAL_DATE, text)
-        wall = wall.flag(serial, problems.SERIAL_DATE, text).flag(shapeless & ~serial, problems.BAD_DATE, text)
+        wall = wall.flag(serial, problems.SERIAL_DATE, text).flag(shapeless & ~serial, _misshapen(pattern), text)
     return within_years(wall, text), parts["offset"]
+
+
+def _misshapen(pattern: str | None) -> problems.Problem:
+    if pattern is None:
+        return problems.BAD_DATE
+    return replace(problems.BAD_DATE, message=f"is not in the form {pattern}", fix="try another form with IFERROR")

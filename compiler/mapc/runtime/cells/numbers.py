@@ -11,7 +11,7 @@ from . import words
 
 def number(value: Value, symbols: str = "any") -> Value:
     """`symbols` names the currency or percent signs that may stand beside the digits: see `forms.SYMBOLS`."""
-    value = words.sound(value)
+    value = words.readable(value)
     text, origin = value.data, value.reading
     mark = origin.source.decimal
     allowed = forms.SYMBOLS[symbols]

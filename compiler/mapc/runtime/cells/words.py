@@ -1,5 +1,7 @@
 """Cells as text and as true or false."""
 
+from dataclasses import replace
+
 import polars as pl
 
 from .. import forms, problems
@@ -18,10 +20,20 @@ def cell(scope: Scope, raw: pl.Series, origin: Origin) -> Value:
 
 def text(value: Value) -> Value:
     """Cells as text. A workbook keeps 15 digits of a number, and fills the rest with zeros."""
-    value = sound(value)
-    if value.origin and value.origin.stored_numbers is not None:
-        return value.flag(value.origin.stored_numbers & value.data.str.contains("^-?[0-9]{16}"), problems.LOST_DIGITS)
-    return value
+    value, origin = sound(value), value.origin
+    if origin is None or origin.stored_numbers is None:
+        return value
+    value = value.flag(origin.stored_numbers & value.data.str.contains("^-?[0-9]{16}"), problems.LOST_DIGITS)
+    if origin.source.decimal != ",":
+        return value
+    # As the sheet shows them: with a point, VALUE would read the text of 1.125 as 1125.
+    shown = pl.when(origin.stored_numbers).then(value.data.str.replace(".", ",", literal=True)).otherwise(value.data)
+    return replace(value, data=series(shown), origin=replace(origin, stored_numbers=None))
+
+
+def readable(value: Value) -> Value:
+    """Text about to be read as a number or a date. Computed text is trimmed, as cells are."""
+    return sound(value if value.origin else value.become(value.data.str.strip_chars()))
 
 
 def sound(value: Value) -> Value:

@@ -53,7 +53,7 @@ def days_between(end: Value, start: Value) -> Value:
 
 
 def local_day(value: Value, zone: str) -> Value:
-    return value.become(zones.to_wall(value.data, zone).cast(pl.Date))
+    return moments.within_years(value.become(zones.to_wall(value.data, zone).cast(pl.Date)), value.data)
 
 
 def midnight(value: Value, zone: str) -> Value:

@@ -6,13 +6,17 @@ import polars as pl
 
 from .. import forms, problems
 from ..cells import words
-from ..values import Value, series
+from ..values import Value, series, without
 
 
 def key(*parts: Value) -> Value:
     """Unlike `&`, gives blank if any part is blank."""
-    parts = tuple(part if part.constant else words.intact(part) for part in parts)
+    parts = tuple(part if part.constant else words.intact(_filled(part)) for part in parts)
     return parts[0].become(pl.concat_str([part.expr for part in parts]), *parts[1:])
+
+
+def _filled(part: Value) -> Value:
+    return part if part.origin else part.become(without(part.data, part.data.str.strip_chars() == ""))
 
 
 def case_safe(text: Value) -> Value:

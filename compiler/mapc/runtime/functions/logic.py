@@ -9,7 +9,8 @@ import polars as pl
 
 from ..model import CLEARED
 from ..problems import Effect
-from ..values import NUMBER, Value, comparable, merge, series
+from ..values import NUMBER, Value, merge, series
+from .text import composed
 
 _ORDERINGS = {"<": operator.lt, "<=": operator.le, ">": operator.gt, ">=": operator.ge}
 
@@ -61,8 +62,7 @@ def or_(*values: Value) -> Value:
 
 def equal(left: Value, right: Value) -> Value:
     if left.data.dtype == pl.String:
-        # A Mac may save ö as two characters, which must equal the one that the spec has.
-        left, right = (replace(side, data=comparable(side.data, ignore_case=False)) for side in (left, right))
+        left, right = composed(left), composed(right)
     first, second = _alike([left, right])
     return left.become(first.eq_missing(second), right)
 
@@ -95,7 +95,8 @@ def _extreme(values: Sequence[Value], extreme: pl.Expr) -> Value:
 
 
 def _is_among(subject: Value, items: Value) -> Value:
-    return subject.become(pl.lit(items.data).list.contains(subject.expr).fill_null(False), items)
+    listed = pl.lit(items.data).list.eval(pl.element().str.normalize("NFC"))
+    return subject.become(listed.list.contains(composed(subject).expr).fill_null(False), items)
 
 
 def _short_circuit(values: Sequence[Value], decisive: bool) -> Value:

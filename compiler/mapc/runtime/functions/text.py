@@ -1,5 +1,6 @@
 """Text functions. Lengths and positions count UTF-16 units, as a field's length does."""
 
+import dataclasses
 import hashlib
 
 import polars as pl
@@ -7,7 +8,7 @@ import polars as pl
 from .. import forms
 from ..cells import words
 from ..problems import Effect, Problem
-from ..values import Value, as_text, is_ascii
+from ..values import Value, as_text, comparable, is_ascii
 from .numbers import whole
 
 # Stands for the second unit of a character that has two. It is not a character, so no real text holds it.
@@ -21,6 +22,11 @@ def units(text: pl.Series) -> pl.Series:
     return (
         text.str.len_bytes() if is_ascii(text) else text.str.len_chars() + text.str.count_matches(forms.BEYOND_ONE_UNIT)
     )
+
+
+def composed(text: Value) -> Value:
+    """For comparing. A Mac may save ö as two characters, which must equal the one that the spec has."""
+    return dataclasses.replace(text, data=comparable(text.data, ignore_case=False))
 
 
 def concat(*parts: Value) -> Value:
@@ -83,10 +89,12 @@ def find(search: Value, text: Value, start: Value | None = None) -> Value:
 
 
 def contains(text: Value, search: Value) -> Value:
+    text, search = composed(text), composed(search)
     return text.become(pl.lit(text.data).fill_null("").str.contains(_or_empty(search), literal=True), search)
 
 
 def begins(text: Value, start: Value) -> Value:
+    text, start = composed(text), composed(start)
     return text.become(pl.lit(text.data).fill_null("").str.starts_with(_or_empty(start)), start)
 
 
@@ -120,7 +128,7 @@ def html_encode(text: Value) -> Value:
 
 def sha256(text: Value) -> Value:
     # Polars' own hashes change between its versions, and a key must not.
-    text = words.intact(text)
+    text = words.intact(composed(text))
     distinct = text.data.drop_nulls().unique()
     hashes = pl.Series([hashlib.sha256(each.encode()).hexdigest() for each in distinct], dtype=pl.String)
     return text.become(text.data.replace_strict(distinct, hashes, default=None, return_dtype=pl.String))

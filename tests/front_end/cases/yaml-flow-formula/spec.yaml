@@ -1,0 +1,6 @@
+object: Thing__c
+operation: insert
+source:
+  columns: [First Name, Amount, Born]
+ignore: [First Name, Amount, Born]
+fields: {Name: =IF(TRUE, "a", "b")}

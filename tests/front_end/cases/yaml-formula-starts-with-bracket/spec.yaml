@@ -1,0 +1,7 @@
+object: Thing__c
+operation: insert
+source:
+  columns: [First Name, Amount, Born]
+ignore: [First Name, Amount, Born]
+fields:
+  Name: [First Name] & " x"

@@ -1,0 +1,3 @@
+```yaml
+object: Thing__c
+```

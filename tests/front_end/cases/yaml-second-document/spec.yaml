@@ -1,0 +1,9 @@
+object: Thing__c
+operation: insert
+source:
+  columns: [First Name, Amount, Born]
+ignore: [First Name, Amount, Born]
+fields:
+  Name: First Name
+---
+object: Account

@@ -1,0 +1,6 @@
+object: Thing__c
+operation: insert
+source:
+  file: "data\new.csv"
+fields:
+  Name: Name

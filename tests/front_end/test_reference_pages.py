@@ -1,0 +1,85 @@
+"""Generates the tables of docs/spec.md and docs/functions.md, and runs the example that the manual opens with."""
+
+import re
+
+import pytest
+
+from mapc.check.inference import MAX_EXPANDED_DEPTH, MAX_TERMS
+from mapc.emit.targets import definition
+from mapc.formula import parser, regex
+from mapc.formula.functions import FUNCTIONS, GROUPS, INSTEAD
+from mapc.spec import definition as keys
+from mapc.spec import located
+from mapc.spec.shapes import Choice, Flag
+from support.generated import assert_section
+from support.public import REPOSITORY
+
+SPEC, FORMULAS = REPOSITORY / "docs" / "spec.md", REPOSITORY / "docs" / "functions.md"
+
+
+def table(header, rows):
+    lines = [header, ["---"] * len(header), *rows]
+    return "\n".join("| " + " | ".join(cell.replace("|", "\\|") for cell in line) + " |" for line in lines)
+
+
+def key_table(record, without=()):
+    def row(name, key):
+        options = key.shape.options if isinstance(key.shape, Choice) else ("true", "false") * (type(key.shape) is Flag)
+        return f"`{name}`" + " (required)" * key.required, key.doc, ", ".join(f"`{option}`" for option in options)
+
+    rows = [row(name, key) for name, key in record.keys.items() if name not in without]
+    width = 3 if any(choices for _, _, choices in rows) else 2
+    return table(("Key", "Meaning", "Choices")[:width], [each[:width] for each in rows])
+
+
+def function_tables():
+    def example(formula, result):
+        return f"`{formula}` " + ("rejects the row" if result is None else f"→ `{result}`" if result else "is blank")
+
+    def row(function):
+        return f"`{function.signature}`", function.summary, "<br>".join(example(*each) for each in function.examples)
+
+    header = ("Function", "Gives", "Examples")
+    return "\n\n".join(f"### {name}\n\n{table(header, map(row, group))}" for name, group in GROUPS.items())
+
+
+def replacements():
+    names = {advice: [f"`{name}`" for name in INSTEAD if INSTEAD[name] == advice] for advice in INSTEAD.values()}
+    return table(("In place of", "Here"), [(", ".join(each), advice) for advice, each in names.items()])
+
+
+DEVIATIONS = [(f"`{name}`", function.deviation) for name, function in FUNCTIONS.items() if function.deviation]
+LIMITS = [
+    ("A YAML file", f"{located.MAX_BYTES:,} bytes, nested {located.MAX_NESTING} deep"),
+    ("A formula", f"{parser.MAX_LENGTH:,} characters, nested {parser.MAX_DEPTH} deep"),
+    ("A formula with its `let` names written out", f"{MAX_TERMS:,} parts, nested {MAX_EXPANDED_DEPTH} deep"),
+    ("An inline table's key", f"{keys.MAX_KEY_PARTS} parts"),
+    ("A regular expression", f"About {regex.MAX_KILOBYTES:,} kB compiled, with groups {regex.MAX_NESTING} deep"),
+]
+SECTIONS = {
+    "spec keys": (SPEC, key_table(definition().spec)),
+    "field keys": (SPEC, key_table(keys.FIELD)),
+    "source keys": (SPEC, key_table(keys.SOURCE)),
+    "table keys": (SPEC, key_table(keys.TABLE, without=keys.SOURCE.keys)),
+    "test keys": (SPEC, key_table(keys.TEST)),
+    "project keys": (SPEC, key_table(definition().project)),
+    "limits": (SPEC, table(("What", "At most"), LIMITS)),
+    "functions": (FORMULAS, function_tables()),
+    "deviations": (FORMULAS, table(("Function", "Difference"), DEVIATIONS)),
+    "replacements": (FORMULAS, replacements()),
+}
+
+
+@pytest.mark.parametrize("name", SECTIONS)
+def test_section_is_current(name):
+    page, text = SECTIONS[name]
+    assert_section(page, name, text)
+
+
+def test_the_opening_example_gives_the_file_that_the_page_shows(project):
+    spec, source, load = re.findall(r"```\w+\n(.*?)```", SPEC.read_text(encoding="utf-8"), re.DOTALL)[:3]
+    project.write("contacts.yaml", spec)
+    project.write("people.csv", source)
+    outcome = project.run("contacts", "--strict")
+    assert outcome.result.code == 0, outcome.result.text
+    assert (outcome.folder / "bulk2" / "load-001.csv").read_text(encoding="utf-8") == load
