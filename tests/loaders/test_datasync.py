@@ -241,7 +241,7 @@ def test_what_a_dataset_demands_of_a_spec(project, identified, operation, fields
 
 def test_only_a_dataset_can_be_replaced(project):
     project.write("a.yaml", "object: Account\noperation: replace\nsource: {columns: [A]}\nfields: {Name: A}")
-    assert project.rules() == ["operation-not-allowed"]
+    assert project.rules() == ["no-target"]
 
 
 def located(project, locations, more_fields=()):

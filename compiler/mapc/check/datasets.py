@@ -43,10 +43,11 @@ def key_fields(spec: Entries, dataset: ObjectInfo, named: dict[str, Place], repo
         return named or {identifier: spec.place("object")}
     if spec["operation"] == "upsert":
         message = f"{dataset.name} has no row identifier, so an upsert adds every row, even one that is there already"
-        tell = report.error if named else report.warn
-        tell(
-            "upsert-appends", spec.place("key" if named else "operation"), message, f"use replace; or {_GET_IDENTIFIER}"
-        )
+        fix = f"use replace; or {_GET_IDENTIFIER}"
+        if named:
+            report.error("upsert-appends", spec.place("key"), message, fix)
+        else:
+            report.warn("upsert-appends", spec.place("operation"), message, fix)
     return named
 
 

@@ -23,6 +23,11 @@ _ONE_OF: dict[str, list[tuple[str, ...]]] = {
 
 
 def check_object(owner: ObjectInfo, operation: str, place: Place, report: Report) -> bool:
+    if operation == "replace" and not owner.is_dataset:
+        report.error(
+            "no-target", place, f"no loader can replace {owner.name}, which is no Socrata dataset", "use upsert"
+        )
+        return False
     fault = (datasets.operation_fault if owner.is_dataset else _operation_fault)(owner, operation)
     if fault:
         report.error("operation-not-allowed", place, *fault)
@@ -30,8 +35,6 @@ def check_object(owner: ObjectInfo, operation: str, place: Place, report: Report
 
 
 def _operation_fault(owner: ObjectInfo, operation: str) -> tuple[str, str] | None:
-    if operation == "replace":
-        return f"replace is for Socrata datasets, and {owner.name} is a Salesforce object", "use upsert"
     refused = [flag for flag in _PERMISSIONS.get(operation, ()) if not getattr(owner, flag)]
     fix = "use another operation, or grant the loading user the permission and refresh the snapshot"
     return (f"{owner.name} is not {refused[0]} for the snapshot's user", fix) if refused else None
