@@ -52,6 +52,8 @@ class Blame:
                 return list(self._users(definition.text.lower(), diagnostic.message))
         if span.file.path != self._path:
             return []
+        if diagnostic.rule == "no-record-type" and "RecordTypeId" in self._others:
+            return ["RecordTypeId"]
         if diagnostic.rule == "missing-required":
             needed = re.findall(r"\w+", diagnostic.message.rpartition(" needs ")[2].partition(",")[0])
             return [name for name in needed if name in self._others]

@@ -1,12 +1,16 @@
 """Lays out the picture of how columns flow to fields.
 
 Fields that share no column are drawn apart, so wires cross only within a cluster, and most clusters are one line.
+A large cluster is cut into several that repeat the shared columns, so that each fits a screen or a printed page.
 """
 
 from collections import defaultdict
 from dataclasses import dataclass
 
 from mapc.signoff.model import FieldRow
+
+_MOST_FIELDS = 12
+_SHORT_NAME = 20
 
 
 @dataclass(frozen=True)
@@ -27,13 +31,19 @@ class Cluster:
     wires: list[Wire]
 
 
+def has_long_names(rows: list[FieldRow]) -> bool:
+    """Whether some would be cut short if clusters stood side by side."""
+    return any(len(name) > _SHORT_NAME for row in rows for name in (row.name, *row.columns))
+
+
 def clusters(rows: list[FieldRow]) -> list[Cluster]:
     """In the order of the spec."""
     readers = defaultdict(list)
     for at, row in enumerate(rows):
         for column in row.columns:
             readers[column].append(at)
-    found, placed = [], set()
+    found: list[Cluster] = []
+    placed = set()
     for first in range(len(rows)):
         if first in placed:
             continue
@@ -46,7 +56,7 @@ def clusters(rows: list[FieldRow]) -> list[Cluster]:
                 for column in sorted(rows[at].columns, key=lambda name: -len(readers[name])):
                     waiting += () if column in opened else readers[column][::-1]
                     opened.add(column)
-        found.append(_lay_out(members, rows))
+        found += (_lay_out(members[at : at + _MOST_FIELDS], rows) for at in range(0, len(members), _MOST_FIELDS))
     return found
 
 
@@ -56,13 +66,13 @@ def _lay_out(members: list[int], rows: list[FieldRow]) -> Cluster:
     for at in members:
         for column in rows[at].columns or ("",):
             readers[column].append(at)
-    shared_at = defaultdict(list)
+    level_with = defaultdict(list)
     for column, fields in readers.items():
-        shared_at[fields[(len(fields) - 1) // 2]].append(column)
+        level_with[fields[len(fields) // 2]].append(column)
     left: list[str | None] = []
     right: list[int | None] = []
     for at in members:
-        beside: list[str | None] = [*shared_at[at]] or [None]
+        beside: list[str | None] = [*level_with[at]] or [None]
         left += beside
         right += [at if line == (len(beside) - 1) // 2 else None for line in range(len(beside))]
     line_of = {each: line for side in (left, right) for line, each in enumerate(side)}

@@ -13,9 +13,9 @@ def write(view: View, folder: Path) -> list[Path]:
     html, xlsx = folder / "mapping.html", folder / "mapping.xlsx"
     fix = "move or rename it, or choose another folder with `--out`"
     if html.exists() and SIGNATURE not in html.read_bytes():
-        raise Stop("cannot-write", f"{html} was not written by mapc; {fix}")
+        raise Stop("would-overwrite", f"{html} was not written by mapc; {fix}")
     if xlsx.exists() and not is_untouched(xlsx.read_bytes()):
-        raise Stop("cannot-write", f"{xlsx} is not as mapc wrote it, and may hold someone's sign-off; {fix}")
+        raise Stop("would-overwrite", f"{xlsx} is not as mapc wrote it, and may hold someone's sign-off; {fix}")
     # The workbook goes first: Excel may have it open, and the page must then stay the one that matches it.
     contents = {xlsx: workbook(view), html: page(view)}
     folder.mkdir(parents=True, exist_ok=True)

@@ -8,7 +8,7 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from mapc.emit.wording import DEFAULT_POLICY
 from mapc.runtime.console import counted
-from mapc.signoff.flow import clusters
+from mapc.signoff import flow
 from mapc.signoff.model import View
 
 SIGNATURE = b'<meta name="generator" content="mapc doc">'
@@ -34,7 +34,7 @@ def page(view: View) -> bytes:
         # The browser itself then refuses any request, and any code but ours.
         policy=f"default-src 'none'; style-src {_allowed(style)}; script-src {_allowed(script)}; base-uri 'none'",
         default_policy=DEFAULT_POLICY,
-        clusters=clusters,
+        flow=flow,
         counted=counted,
     )
     return html.encode(errors="replace")

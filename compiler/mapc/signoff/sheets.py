@@ -82,7 +82,7 @@ def _overview(view: View, names: list[str]) -> Sheet:
 
 
 def _fields(spec: SpecView, name: str) -> Sheet:
-    widths = {"Field": 28, "Label": 24, "Type": 24, "Required": 12, "Status": 11, "Columns": 22, "Rule": 46, "Note": 36}
+    widths = {"Field": 28, "Label": 24, "Type": 24, "Required": 12, "Status": 13, "Columns": 22, "Rule": 46, "Note": 36}
     widths |= {"Problems": 50 if spec.severity else 12, DECISION: 16, "Comment": 36}
     rows: list[Row] = [
         [

@@ -1,6 +1,7 @@
 """Writes the sign-off workbook: the same bytes for the same view, and never a formula."""
 
 import re
+from collections.abc import Sequence
 from copy import copy
 from datetime import datetime
 from hashlib import sha256
@@ -26,6 +27,7 @@ _NOT_IN_XML = re.compile(r"[\x00-\x08\x0b-\x1f\ud800-\udfff\ufffe\uffff]")
 _LIKE_AN_ESCAPE = re.compile(r"_(?=x[0-9A-Fa-f]{4}_)")
 _EARLIEST_ZIP_DATE = datetime(1980, 1, 1)
 _SEAL_LENGTH = 64
+_LINE_POINTS, _MOST_ROW_POINTS = 15, 409
 # The font and the fill of each kind of cell.
 _LOOKS: dict[str, tuple[dict[str, Any], str | None]] = {
     "title": ({"bold": True, "size": 16}, None),
@@ -90,11 +92,14 @@ class _SheetWriter:
     def write(self) -> None:
         page, sheet = self._page, self._sheet
         preface = [*sheet.preface, ""] if sheet.preface else []
-        self._arrange(top=len(preface) + 1)
+        top = len(preface) + 1
+        self._arrange(top)
         for number, line in enumerate(preface):
             page.append([self._cell(line, "preface" if number else "title")])
+        self._make_room(top, self._headings)
         page.append([self._cell(heading, "heading") for heading in self._headings])
-        for row in sheet.rows:
+        for number, row in enumerate(sheet.rows, top + 1):
+            self._make_room(number, row)
             page.append(self._cells(row))
         # Each open sheet holds a temporary file.
         page.close()
@@ -107,12 +112,22 @@ class _SheetWriter:
         page.auto_filter.ref = f"A{top}:{get_column_letter(len(self._headings))}{bottom}"
         page.sheet_view.showGridLines = False
         page.print_title_rows = f"{top}:{top}"
+        page.oddFooter.left.text, page.oddFooter.right.text = "&A", "&P"
         page.sheet_properties.pageSetUpPr.fitToPage = True
         page.page_setup.orientation, page.page_setup.fitToHeight = "landscape", 0
         if DECISION in self._headings and bottom > top:
             column = get_column_letter(self._headings.index(DECISION) + 1)
             choices = DataValidation(type="list", formula1=_DECISIONS, sqref=f"{column}{top + 1}:{column}{bottom}")
             page.data_validations.append(choices)
+
+    def _make_room(self, number: int, row: Sequence[str | int]) -> None:
+        """Not every spreadsheet program fits a row to its wrapped text on opening."""
+        lines = max(
+            sum(len(line) // (width * 4 // 5) + 1 for line in str(value).split("\n"))
+            for value, width in zip(row, self._sheet.widths.values(), strict=False)
+        )
+        if lines > 1:
+            self._page.row_dimensions[number].height = min(_LINE_POINTS * lines, _MOST_ROW_POINTS)
 
     def _cells(self, row: Row) -> list[Cell]:
         """The columns that a row stops short of are for the reviewer."""

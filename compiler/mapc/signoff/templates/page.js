@@ -41,23 +41,23 @@ function filterCluster(cluster) {
 }
 
 // Some wires, and the columns and fields at their ends.
-function endsOf(wires, cluster) {
-  const keys = new Set(wires.flatMap((wire) => [wire.dataset.line, wire.dataset.field]));
-  return new Set([...wires, ...all(".node", cluster).filter((node) => keys.has(node.dataset.line ?? node.dataset.field))]);
+function endsOf(wires, within) {
+  const keys = new Set(wires.flatMap((wire) => [wire.dataset.column, wire.dataset.field]));
+  return new Set([...wires, ...all(".node", within).filter((node) => keys.has(node.dataset.column ?? node.dataset.field))]);
 }
 
 function wiresOf(node) {
-  const end = "line" in node.dataset ? "line" : "field";
-  return all("path", node.closest(".cluster")).filter((wire) => wire.dataset[end] === node.dataset[end]);
+  const end = "column" in node.dataset ? "column" : "field";
+  return all("path", node.closest(".flow")).filter((wire) => wire.dataset[end] === node.dataset[end]);
 }
 
 function trace(event) {
   for (const each of all(".tracing, .traced")) each.classList.remove("tracing", "traced");
   const node = event.target.closest?.(".node");
   if (!node) return;
-  const cluster = node.closest(".cluster");
-  cluster.classList.add("tracing");
-  for (const each of endsOf(wiresOf(node), cluster)) each.classList.add("traced");
+  const wires = wiresOf(node);
+  for (const wire of wires) wire.closest(".cluster").classList.add("tracing");
+  for (const each of endsOf(wires, node.closest(".flow"))) each.classList.add("traced");
 }
 
 const nodesOf = (flow, side = "field") => all(`.cluster:not([hidden]) .node.${side}:not(.out)`, flow);
