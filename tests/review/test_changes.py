@@ -274,3 +274,8 @@ def test_an_attribute_that_the_diff_has_never_heard_of_is_reported(example, tmp_
     findings = comparison.compare(*pair).findings
     assert findings
     assert all(each.change.subject.endswith("novelty") for each in findings)
+
+
+def test_a_tables_other_value_column_is_named(example):
+    example.edit("mapc.yaml", "value: Id", "value: Manager")
+    assert "tasks field OwnerId: now looks up another column" in example.changes()

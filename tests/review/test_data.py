@@ -96,3 +96,18 @@ def test_versions_that_load_their_specs_in_opposite_orders(tmp_path):
         )
         project.write(f"{parent}.yaml", SPEC.format(owner="Account", name="Name", link=""))
     assert [each["fields"][0]["changed"] for each in project.report("--data")["data"]] == [2, 2]
+
+
+def test_an_error_does_not_quote_a_tables_file(example):
+    example.edit("data/phases.csv", "Closed Lost", "Confidential")
+    plain, detailed = example.diff(), example.diff("--examples", 1)
+    assert (plain.code, "unlisted-value" in plain.text, "Confidential" in plain.text) == (1, True, False)
+    assert "Confidential" in detailed.text
+
+
+def test_a_base_that_rejected_every_row(example):
+    example.edit("accounts.yaml", "require:", "require:\n  never: =FALSE")
+    example.keep()
+    example.edit("accounts.yaml", "\n  never: =FALSE", "")
+    impacts = example.report("--data", "--examples", 1)["data"]
+    assert [each["newly_accepted"] for each in impacts[:2]] == [9, 10]

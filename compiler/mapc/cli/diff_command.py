@@ -48,6 +48,8 @@ def command(
             with TemporaryDirectory(prefix="mapc-rows-") as spool:
                 found = impacts(comparison, Trial(env, today.date() if today else date.today(), examples, Path(spool)))
     errors = comparison.new.errors
+    if errors and not examples:
+        errors = comparison.new.discreet_errors()
     review = Review(against, comparison.findings, errors, comparison.notes, found)
     if form is Form.MARKDOWN and isinstance(sys.stdout, TextIOWrapper):
         # GitHub reads UTF-8, whatever the code page of the machine that saves the report.

@@ -5,7 +5,7 @@ import polars as pl
 from mapc.formula.printer import quote
 from mapc.review.generated import CLEAR, spelled
 from mapc.review.impact import FieldImpact, Impact, Sample, Totals
-from mapc.review.trial import CLEARED_PRINT, EXISTING, Outcome
+from mapc.review.trial import CLEARED_PRINT, EXISTING, Outcome, positions
 
 _WHOLE_ROW = "whole row"
 # A `require` is known by its message, which is the spec's text. Other messages may quote the data.
@@ -18,13 +18,13 @@ def impact_of(spec: str, old: Outcome | None, new: Outcome, examples: int) -> Im
         return Impact(spec, new.read, None, _totals(new))
     rejected, accepted = _outside(new.rejected, old.rejected), _within(new.ready, old.rejected)
     rejections, acceptances = _by_cause(new, rejected), _by_cause(old, accepted)
-    was_ready = new.ready.is_in(old.ready.implode())
-    positions = old.ready.search_sorted(new.ready).set(~was_ready, None)
+    earlier = positions(new.ready, old.ready)
+    was_ready = earlier.is_not_null()
     fields = []
     for name in new.fields | old.fields | rejections | acceptances:
         changed = cleared = _NO_ROWS
         if name in old.fields or name in new.fields:
-            before, after = old.prints(name).gather(positions), new.prints(name)
+            before, after = old.prints(name).gather(earlier), new.prints(name)
             clears = after.eq_missing(CLEARED_PRINT) & before.ne_missing(CLEARED_PRINT)
             cleared = new.ready.filter(clears)
             if name != EXISTING or (name in old.fields and name in new.fields):

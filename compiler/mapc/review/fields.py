@@ -42,6 +42,7 @@ def field_changes(sides: Sides, formulas: Formulas, drifted: Collection[str]) ->
     same_job = all(
         getattr(old.mapping, name) == getattr(new.mapping, name) for name in ("object", "operation", "key", "existing")
     )
+    same_job &= old.loaders == new.loaders
     for name, output in after.items():
         if name not in before:
             formulas.added(name, output.value)

@@ -30,34 +30,40 @@ _ROW = pl.col("@row")
 
 
 @dataclass(frozen=True)
-class Outcome:
-    """One version's run. Rows are the spreadsheet's; `faults` are the PROBLEMS of the rejected ones.
+class _Pass:
+    """The values of one pass: as fingerprints and, if they were kept, as text. `at` finds each ready row in them."""
 
-    Values wait on disk as fingerprints and, if they were kept, as text.
-    """
+    prints: pl.LazyFrame
+    values: pl.LazyFrame
+    at: pl.Series
+
+
+@dataclass(frozen=True)
+class Outcome:
+    """One version's run. Rows are the spreadsheet's; `faults` are the PROBLEMS of the rejected ones."""
 
     read: int
     ready: pl.Series
     rejected: pl.Series
     faults: pl.LazyFrame
-    fields: dict[str, tuple[pl.LazyFrame, pl.LazyFrame]]
+    fields: dict[str, _Pass]
 
     def prints(self, field: str) -> pl.Series:
         """For each ready row, a number that stands for its value: null if kept, and CLEARED_PRINT if cleared."""
         if field not in self.fields:
             return pl.Series(dtype=pl.UInt64).clear(len(self.ready))
-        found = self.fields[field][0].select("@row", field).collect()
-        if found.is_empty():
-            return pl.Series(dtype=pl.UInt64).clear(len(self.ready))
-        at = found["@row"].search_sorted(self.ready).clip(0, found.height - 1)
-        return pl.select(pl.when(found["@row"].gather(at) == self.ready).then(found[field].gather(at))).to_series()
+        return self.fields[field].prints.select(field).collect().to_series().rechunk().gather(self.fields[field].at)
 
     def values(self, field: str, rows: pl.Series) -> dict[int, str | None]:
         if field not in self.fields:
             return {}
-        wanted = rows.filter(rows.is_in(self.ready.implode())).implode()
-        found = self.fields[field][1].filter(_ROW.is_in(wanted)).select("@row", field).collect(engine="streaming")
-        return dict(found.iter_rows())
+        found = self.fields[field].values.filter(_ROW.is_in(rows.implode())).select("@row", field)
+        return dict(found.collect(engine="streaming").iter_rows())
+
+
+def positions(rows: pl.Series, among: pl.Series) -> pl.Series:
+    """Where each row is `among` the others, which are in order, or null."""
+    return among.search_sorted(rows).set(~rows.is_in(among.implode()), None)
 
 
 def read_alike(one: Source, other: Source) -> bool:
@@ -91,19 +97,21 @@ def conclude(scanned: Scanned, indexes: dict[str, Index]) -> Outcome:
         return Outcome(0, nothing, nothing, pl.LazyFrame(schema=PROBLEMS), {})
     faults = pl.concat([_parked(batches, "problems").filter(FAILED), repeats.problems.lazy()])
     faults = faults.filter(~pl.col("row").is_in(repeats.superseded.implode()))
-    kept = ~_ROW.is_in(repeats.dropped.implode())
     prints = _parked(batches, "prints")
+    hopeful = prints.select(_ROW).collect().to_series().rechunk()
+    ready = hopeful.filter(~hopeful.is_in(repeats.dropped.implode()))
     first = [output.name for output in mapping.loads["load"]] + [EXISTING] * bool(mapping.existing)
-    fields = dict.fromkeys(first, (prints, _parked(batches, "values")))
+    fields = dict.fromkeys(first, _Pass(prints, _parked(batches, "values"), positions(ready, hopeful)))
     if "link" in mapping.loads:
-        aside = _parked(batches, "links").filter(kept).collect().rechunk()
+        aside = _parked(batches, "links").filter(_ROW.is_in(ready.implode())).collect().rechunk()
         linked, _ = links.resolve(aside, replace(scanned.context, parents=indexes), scanned.path)
         later = [output for output in mapping.outputs if output.second_pass and linked.height]
         values = _values(linked, later)
-        fields |= {output.name: (_prints(values).lazy(), values.lazy()) for output in later}
+        second = _Pass(_prints(values).lazy(), values.lazy(), positions(ready, values["@row"]))
+        fields |= {output.name: second for output in later}
     return Outcome(
         sum(parked.read for parked in batches),
-        prints.select(_ROW).filter(kept).collect().to_series().rechunk(),
+        ready,
         faults.select(pl.col("row").unique()).collect().to_series(),
         faults,
         fields,

@@ -1,6 +1,7 @@
 """The two versions of the specs that a diff compares, each compiled whether or not its data is at hand."""
 
 import os
+from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 from functools import cache, cached_property
 from pathlib import Path
@@ -18,6 +19,8 @@ from mapc.runtime.stop import Stop
 from mapc.spec.located import Scalar
 from mapc.spec.shapes import Entries
 from mapc.spec.workspace import PROJECT_FILE, Project, Spec, project_folder, select, spec_files
+
+_WITHHELD = "a fault in the file that is named here; mapc check says more"
 
 
 @dataclass(eq=False)
@@ -81,6 +84,14 @@ class Version:
     def errors(self) -> list[Diagnostic]:
         return [each for each in self.compiled.report.diagnostics if each.severity == "error"]
 
+    def discreet_errors(self) -> list[Diagnostic]:
+        """`errors`, without the words of those that point at a file's name: they may quote what it holds."""
+        files = {(scalar.file.path, scalar.start) for spec in self.specs.values() for scalar in _file_names(spec)}
+        return [
+            replace(each, message=_WITHHELD) if (each.span.file.path, each.span.start) in files else each
+            for each in self.errors
+        ]
+
     def plans(self, name: str) -> dict[str | None, Plan]:
         """By environment. They may be partial unless the spec `compiles`."""
         return {plan.environment: plan for plan in self.compiled.plans.get(name, ())}
@@ -100,6 +111,14 @@ class Version:
 
     def holds(self, path: Path) -> bool:
         return _holds(self.root, path)
+
+
+def _file_names(spec: Spec) -> Iterator[Scalar]:
+    layers = [spec.entries, spec.project.settings, *(each.entries for each in environments(spec.project))]
+    for layer in filter(None, layers):
+        for section in (layer.get("source"), *(table for _, table in layer.get("tables", ()))):
+            if section and "file" in section:
+                yield section["file"]
 
 
 def lists_columns(spec: Spec) -> bool:
@@ -157,9 +176,9 @@ def _base_place(path: Path, against: str, revision: Revision | None, project: Pa
     if other.is_file():
         return other
     # A copy of the whole repository will do, as will one of the whole project.
-    for part in (os.path.relpath(path.resolve(), start.resolve()) for start in (Path.cwd(), project)):
-        if part != "." and not part.startswith("..") and (other / part).exists():
-            return other / part
+    for start in (Path.cwd().resolve(), project.resolve()):
+        if start in path.resolve().parents and (inner := other / path.resolve().relative_to(start)).exists():
+            return inner
     return other if path.is_dir() else other / os.path.relpath(path, project)
 
 
