@@ -137,6 +137,33 @@ def test_time_zones(project, zone, expected):
     assert job(project, {"sfdc.timezone": zone}).source.get("timezone") == expected
 
 
+def test_an_update_by_external_id_finds_the_ids(project):
+    written = job(project, {"process.operation": "update", "sfdc.updateWithExternalId": "true"})
+    assert written.fields["Id"] == "=LOOKUP(contact_by_legacy_id, [No])"
+
+
+def test_a_bean_inherits_from_its_parent_under_a_namespace(project):
+    write_job(project, {})
+    entries = "".join(f'<entry key="{key}"><value>{value}</value></entry>' for key, value in JOB.items())
+    beans = f"""<beans xmlns="http://www.springframework.org/schema/beans">
+        <bean id="base" abstract="true" class="ProcessRunner">
+        <property name="configOverrideMap"><map>{entries}</map></property></bean>
+        <bean id="job" parent="base"><property name="configOverrideMap">
+        <map merge="true"><entry key="process.operation" value="insert"/></map></property></bean></beans>"""
+    written = Written(project, project.mapc("import", project.write("old/process-conf.xml", beans)), "job")
+    assert (written.spec["object"], written.spec["operation"]) == ("Contact", "insert")
+
+
+def test_a_bulk_job_clears_with_its_constant_and_the_advice_for_cells_works(project):
+    project.write("old/in.csv", "No,Name,Fax\nP1,a,#N/A\n")
+    path = write_job(project, {"sfdc.useBulkV2Api": "true"})
+    project.write("old/map.sdl", 'No=Legacy_Id__c\nName=LastName\nFax=Fax\n"\\#N/A"=Title')
+    written = Written(project, project.mapc("import", path), "job")
+    written.edit("Fax: Fax", 'Fax: =IF([Fax] = "#N/A", CLEAR, [Fax])')
+    (row,) = project.run("job").rows("dataloader/load-*.csv")
+    assert (row["Fax"], row["Title"]) == ("#N/A", "#N/A")
+
+
 def test_no_credential_is_copied(project):
     keys = ("sfdc.password", "sfdc.username", "sfdc.oauth.clientsecret", "sfdc.endpoint", "sfdc.proxyHost", "other")
     project.write("old/config.properties", "sfdc.password=hunter2\nprocess.useEuropeanDates=true\n")
@@ -159,6 +186,7 @@ def test_no_credential_is_copied(project):
         ("a.sdl", "a=LastName".encode("utf-16"), "UTF-16"),
         ("a.sdl", "# nothing", "maps no column"),
         ("a.sdl", "Id=contact_id\nLastName=last_name", "export mapping"),
+        pytest.param("a.sdl", "a=b\n" * 5001, "at most 5,000 lines", id="endless"),
         ("a.csv", "a,b", "mapc init"),
     ],
 )
@@ -172,31 +200,23 @@ def test_an_old_id_loaded_into_an_external_id_is_no_export(project):
     assert sdl(project, "Id=Legacy_Id__c\nLastName=LastName").fields["Legacy_Id__c"] == "Id"
 
 
-PIECES = [
-    *" \t\n\r=:,#!\"\\[]'é\x01\x85\ufeff",
-    "\\u0000",
-    "\\ud800",
-    "\\n",
-    "\\\n",
-    "a",
-    "B",
-    "1",
-    "\n",
-    "\n",
-    "=",
-    "=",
-]
-PIECES += [
-    "LastName",
-    "Title",
-    "Id",
-    "Birthdate",
-    "Account:Legacy_Id__c",
-    "Owner.Email",
-    "Who:Lead-Email",
-    "#N/A",
-    "Name",
-]
+NOISE = st.sampled_from([*' \t\r=:,#!"\\[]é\x01\x85\ufeff', "\\u0000", "\\ud800", "\\n", "\\ ", "\\\n"])
+LEFT = st.sampled_from(["a", "A", "B", "a,B", "#", "Title", '""', '"1"', '"x\\ y"', '"#N/A"'])
+FIELDS = "LastName title Id Birthdate Name AccountId HasOptedOutOfEmail Title,Subject Account:Legacy_Id__c Owner.Email"
+RIGHT = st.sampled_from(
+    [*FIELDS.split(), "Who:Lead-Email", "Who:Email", "Who.Contact.Email", "Account:Id", "X__r:Y", ""]
+)
+
+
+@st.composite
+def sdl_line(draw):
+    line = f"{draw(LEFT)}={draw(RIGHT)}"
+    for noise in draw(st.lists(NOISE, max_size=2)):
+        at = draw(st.integers(0, len(line)))
+        line = line[:at] + noise + line[at:]
+    return line
+
+
 # These would be the importer's own mistakes, whatever the mapping.
 MALFORMED = {"yaml-syntax", "formula-syntax", "duplicate-key", "unknown-column", "unknown-key", "bad-value"}
 MALFORMED |= {
@@ -209,7 +229,7 @@ MALFORMED |= {
 }
 
 
-@given(st.lists(st.sampled_from(PIECES), max_size=25).map("".join), st.sampled_from(["Contact", "Task"]), st.booleans())
+@given(st.lists(sdl_line(), max_size=6).map("\n".join), st.sampled_from(["Contact", "Task"]), st.booleans())
 def test_any_sdl_gives_a_well_formed_spec_or_a_message(tmp_path_factory, text, name, with_source):
     project = Project(tmp_path_factory.mktemp("sdl"))
     source = ["--source", project.write("in.csv", [["a", "B", "a,B", "#", "Title"], [*"12345"]])] * with_source

@@ -51,6 +51,7 @@ def test_a_namespace_may_be_missing(project):
         (["Birthdate"], ["spring"], "Birthdate", "not a date"),
         (["Departmnt"], ["Sales"], "Department", "only alike"),
         (["Title"], ["Mrs."], "Title", "salutations"),
+        (["Contact2 Email"], ["a@example.com"], "Email", "other things"),
         (["Notes"], ["x"], "Description", "other things"),
         (["Mobile", "Cell"], ["123", "456"], "MobilePhone", "matches that field too"),
         (["Tel"], [""], "Phone", "empty"),
@@ -64,6 +65,11 @@ def test_a_doubtful_match_is_a_comment(project, header, cells, field, reason):
     assert list(written.fields) == ["LastName"]
     assert f"# {field}: " in written.text
     assert reason in written.said
+
+
+def test_state_is_an_address_only_beside_a_city(project):
+    assert "MailingState" not in init(project, [["LastName", "State"], ["a", "open"]]).fields
+    assert "MailingState" in init(project, [["LastName", "City", "State"], ["a", "b", "TX"]], file="us.csv").fields
 
 
 def test_a_surer_name_wins(project):
@@ -195,6 +201,13 @@ def test_a_file_without_a_header_is_noticed_and_its_first_row_stays_data(project
     assert "Byron" not in written.text + written.said
     init(project, rows, "--columns", "Surname,Email", file="named.csv")
     assert project.run("named").column("LastName") == ["Byron", "Hopper"]
+
+
+def test_a_broken_project_file_is_named(project):
+    project.write("mapc.yaml", "source:\n  dates: sometimes")
+    result = project.mapc("init", project.write("people.csv", "LastName\na\n"), "--object", "Contact")
+    assert result.code == 2
+    assert "mapc.yaml, line 2" in result.stderr
 
 
 def test_years_may_head_columns(project):

@@ -26,7 +26,7 @@ def errors(project, *arguments):
 
 
 def unmarked_errors(project, *arguments):
-    """The errors that no TODO foretells: one just above the line, or one for the spec as a whole that names the fault."""
+    """The errors that no TODO foretells: one just above the line, or one elsewhere that names the fault."""
     unmarked = []
     for error in errors(project, *arguments):
         lines = (project.folder / error["file"]).read_text(encoding="utf-8").split("\n")

@@ -12,7 +12,7 @@ from mapc.runtime.console import counted, one_line
 from mapc.runtime.stop import Stop
 from mapc.snapshot.folder import Snapshot
 from mapc.spec.shapes import Entries
-from mapc.spec.workspace import PROJECT_FILE, Project, project_folder
+from mapc.spec.workspace import Project, project_folder
 from mapc.start.draft import Draft
 from mapc.start.writer import Entry, Kind
 
@@ -26,8 +26,8 @@ class Destination:
         self.describe = describe
         self.project = Project(project_folder(folder / "new.yaml"), definition())
         environments = settings.environments(self.project)
-        if not environments or self.project.report.failed:
-            raise Stop("bad-value", f"{self.project.folder / PROJECT_FILE} has errors; `mapc check` lists them")
+        for fault in (each for each in self.project.report.diagnostics if each.severity == "error"):
+            raise Stop("bad-start", f"{fault.span.file.path}, line {fault.span.line}: {fault.message}; {fault.fix}")
         first = environments[0]
         self.snapshot = Snapshot(describe or first.describe)
         self.shared_source = settings.to_source(first.shared.get("source", Entries(first.shared.span)), self.project)

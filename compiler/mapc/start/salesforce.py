@@ -83,10 +83,12 @@ def why_not_loadable(info: FieldInfo, owner: ObjectInfo, operation: str, is_key:
 
 
 def check_load(owner: ObjectInfo, operation: str) -> None:
+    if owner.platform != "salesforce":
+        raise Stop("bad-start", f"{owner.name} is no Salesforce object, and only those are drafted; write its spec")
     report = Report()
     if not org_rules.check_object(owner, operation, _NOWHERE, report):
         fault = report.diagnostics[0]
-        raise Stop(fault.rule, f"{fault.message}; {fault.fix}")
+        raise Stop("bad-start", f"{fault.message}; {fault.fix}")
 
 
 def missing_groups(owner: ObjectInfo, mapped: Collection[str]) -> list[tuple[str, ...]]:

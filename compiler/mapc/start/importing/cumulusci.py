@@ -216,7 +216,7 @@ def _add_lookup(step: _Step, name: str, steps: list[_Step]) -> None:
         remarks = [
             todo(f"this takes each value of {column} to start with its table's name, as in {table}-1; confirm it")
         ]
-    load.map(_field(load, name), formula, *remarks)
+    load.map(_field(load, name), formula, *remarks, *load.reference_remarks(name, formula))
 
 
 def _reference(step: _Step, parents: list[_Step], cell: str, steps: list[_Step]) -> str | None:

@@ -27,9 +27,9 @@ def import_file(path: Path, wishes: Wishes, destination: Destination) -> Migrati
     importer, options = _FORMATS[path.suffix.lower()]
     for option, value in vars(wishes).items():
         if value and option not in options:
-            raise Stop("bad-option", f"{path.name} states its own {option}; drop `--{option}`")
+            raise Stop("bad-start", f"`--{option}` does not apply to a file like {path.name}; drop it")
         if value and option in ("object", "key") and api_name(value) != value:
-            raise Stop("bad-option", f"`{value}` is not an API name; give `--{option}` one such as Invoice__c")
+            raise Stop("bad-start", f"`{value}` is not an API name; give `--{option}` one such as Invoice__c")
     if wishes.source and not wishes.source.is_file():
         raise Stop("source-file", f"{wishes.source} is not a file; check `--source`")
     migration = Migration(destination)

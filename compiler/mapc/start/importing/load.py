@@ -28,6 +28,8 @@ from mapc.start.fit import try_field
 from mapc.start.salesforce import API_NAME, Lookup, missing_groups, why_not_loadable
 from mapc.start.writer import Entry, Remark, can_write, column_value, left_out, note, todo
 
+_MOST_FIELDS = 2000
+_MOST_LOADS = 500
 _SECRET = re.compile(r"(?i)passw|pwd|secret|token|api_?key|credential")
 _NUMBER = re.compile(r"-?[0-9]+(?:\.[0-9]+)?")
 _ISO_DATE = re.compile(r"[0-9]{4}-[0-9]{2}-[0-9]{2}")
@@ -52,6 +54,8 @@ class Migration:
     remarks: list[Remark] = field(default_factory=list)
 
     def add(self, name: str, object_name: str, operation: str, origin: str) -> "Load":
+        if len(self.loads) == _MOST_LOADS:
+            raise Stop("bad-mapping", f"the file has over {_MOST_LOADS} loads; split it")
         # Formulas spell a spec's name with underscores, and need it to start with a letter.
         word = re.sub("[ -]+", "_", spec_name(name))
         word = word if word.isidentifier() else f"load_{word}"
@@ -140,6 +144,10 @@ class Load:
 
     def map(self, name: str, formula: str, *remarks: Remark, off: bool = False, **options: str) -> None:
         """Map a field. What cannot take effect is written as a comment, with the reason."""
+        if len(self.draft.fields) == _MOST_FIELDS:
+            raise Stop(
+                "bad-mapping", f"{self.draft.name} maps over {_MOST_FIELDS:,} fields, which no object has; split it"
+            )
         name, said = self.spelled(name), list(remarks)
         nodes = _parsed(formula)
         columns = [column_name(node.text) for node in nodes if node.kind == "column"]
@@ -193,6 +201,11 @@ class Load:
         if not ((key := parent.field(lookup.key)) and key.id_lookup):
             return [todo(f"{lookup.key} is no external Id of {parent.name}; use one, or LOOKUP the Id in an export")]
         return []
+
+    def reference_remarks(self, name: str, formula: str) -> list[Remark]:
+        """The same, for a formula that is a REF."""
+        match = re.match(r"REF\((\w+)\.(\w+),", formula)
+        return self.lookup_remarks(Lookup(name, match[1], match[2])) if match else []
 
     def is_lookup_key(self, keys: list[str]) -> bool:
         """Whether the server can match on these fields. With no snapshot, one custom field is taken on trust."""

@@ -12,6 +12,7 @@ from mapc.runtime.stop import Stop
 from mapc.snapshot.model import ObjectInfo
 from mapc.start.importing.files import read_mapping
 
+_MOST_LINES, _LONGEST_LINE = 5000, 10_000
 _SETTING = re.compile(r"(?i)(?:sfdc|salesforce|dataAccess)\.|process\.encryption")
 _TARGETS = r"[A-Za-z][\w.:-]*(?: *, *[A-Za-z][\w.:-]*)*"
 _WELL_SPELLED = re.compile(r"\w+__c|(?:[A-Z][a-z0-9]+)+(?:\.\w+)?")
@@ -64,6 +65,9 @@ def read_sdl(path: Path) -> Sdl:
     try:
         for item in javaproperties.parse(content.decode(encoding)):
             if isinstance(item, javaproperties.KeyValue):
+                if len(lines) == _MOST_LINES or len(item.source) > _LONGEST_LINE:
+                    limits = f"at most {_MOST_LINES:,} lines of {_LONGEST_LINE:,} characters"
+                    raise Stop("bad-mapping", f"{path}, line {number}: a mapping has {limits}; check the file")
                 line = _as_meant(item)
                 if marked and number == 1:
                     line = replace(line, slip="the file starts with a byte-order mark")

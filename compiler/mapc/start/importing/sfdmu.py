@@ -169,12 +169,10 @@ def _add_fields(task: _Task, job: _Job) -> None:
 
 def _remarks(task: _Task, target: str, formula: str) -> list[Remark]:
     load, info = task.load, task.load.info(target)
-    if match := re.match(r"REF\((\w+)\.(\w+),", formula):
-        return load.lookup_remarks(Lookup(target, match[1], match[2]))
     may_refer = bool(info.reference_to) if info else target.endswith("Id") and target != "Id"
     if may_refer and formula.startswith("["):
         return [todo(f"{target} would load the file's Ids as they are; for another org's, use REF or PARENT")]
-    return []
+    return load.reference_remarks(target, formula)
 
 
 def _reference(task: _Task, name: str, chosen: str, job: _Job) -> str | None:

@@ -1,5 +1,6 @@
 """The `source` settings that a file's cells prove, and those that they leave open."""
 
+from collections import Counter
 from collections.abc import Collection
 from dataclasses import replace
 
@@ -19,7 +20,7 @@ _NO_LETTERS = r"^[^\p{L}]*[0-9][^\p{L}]*$"
 class Conventions:
     """`as_text` are the columns that go into text fields, whose dots and slashes prove nothing.
 
-    `source` has the project's settings and those that the data proves.
+    `source` is for trying fields: it has the settings that most of the data favours, or else the project's.
     """
 
     def __init__(self, profile: Profile, shared: Source, as_text: Collection[str]) -> None:
@@ -33,7 +34,7 @@ class Conventions:
         self._wordless = {column.name for column in self._columns if column.words and column.mostly(_NO_LETTERS)}
         self._wordless.update(column.name for columns in self._typed.values() for column in columns)
         self._blanks = tuple(filter(self._means_blank, BLANK_WORDS))
-        dates, decimal = (self._proven(setting) for setting in _CHOICES)
+        dates, decimal = (next(iter(self._proofs(setting)), None) for setting in _CHOICES)
         self.source = replace(
             shared,
             dates=dates or shared.dates,
@@ -59,17 +60,17 @@ class Conventions:
         return list(filter(None, found))
 
     def _proofs(self, setting: str) -> dict[str, str]:
-        """Each value of the setting that some cell fits alone, with that cell's place."""
+        """Each value of the setting that some cells fit alone, the commonest first, with where they are."""
+        counts: Counter[str] = Counter()
+        places: dict[str, str] = {}
+        for column in self._typed[setting]:
+            for value, rows in column.evidence[setting].items():
+                if value != EITHER:
+                    counts[value] += rows.count
+                    places.setdefault(value, f"row {rows.first} of {column.name}")
         return {
-            value: f"row {column.evidence[setting][value]} of {column.name}"
-            for column in reversed(self._typed[setting])
-            for value in _CHOICES[setting]
-            if value in column.evidence[setting]
+            value: places[value] + f" (and {count - 1:,} more)" * (count > 1) for value, count in counts.most_common()
         }
-
-    def _proven(self, setting: str) -> str | None:
-        proofs = self._proofs(setting)
-        return next(iter(proofs)) if len(proofs) == 1 else None
 
     def _choice(self, setting: str, used: Collection[str]) -> Entry | None:
         proofs, shared, choices = self._proofs(setting), getattr(self._shared, setting), _CHOICES[setting]
@@ -77,7 +78,7 @@ class Conventions:
         if len(proofs) > 1:
             places = ", but ".join(f"{place} fits only `{value}`" for value, place in proofs.items())
             text = f"the file disagrees with itself on `{setting}`: {places}; mend it, or choose one"
-            return Entry(setting, shared or choices[0], [todo(text)], off=True)
+            return Entry(setting, next(iter(proofs)), [todo(text)], off=True)
         for value, place in proofs.items():
             if value == shared:
                 return None

@@ -11,7 +11,6 @@ from mapc.formula.types import Type
 from mapc.runtime.console import counted
 from mapc.runtime.source.settings import Source
 from mapc.runtime.stop import Stop
-from mapc.snapshot.folder import Snapshot
 from mapc.snapshot.model import FieldInfo, ObjectInfo
 from mapc.start.destination import Destination, spec_name
 from mapc.start.draft import Draft
@@ -22,6 +21,7 @@ from mapc.start.profiling.table import Table, find_table
 from mapc.start.salesforce import check_load, missing_groups, why_not_loadable
 from mapc.start.writer import Entry, note, todo
 
+_NEARLY_ALL = 0.95
 _LIKE_A_KEY = re.compile(r"(?i)(?:id|no|nr|number|key|code)\W*$")
 
 
@@ -41,7 +41,7 @@ class Wishes:
 def first_spec(path: Path, wishes: Wishes, destination: Destination) -> Draft:
     draft = Draft(spec_name(wishes.name or path.stem))
     destination.refuse_taken(draft.name)
-    goal = _goal(wishes, destination.snapshot)
+    goal = _goal(wishes, destination)
     shared, layout = destination.shared_source, wishes.layout
     source = replace(
         shared,
@@ -65,8 +65,12 @@ def first_spec(path: Path, wishes: Wishes, destination: Destination) -> Draft:
     _hold_places(draft, goal, profile, {field.name for field in matcher.mapped.values()})
 
     draft.remarks = [note(f"Drafted by `mapc init` from {counted(profile.rows, 'row')}."), *table.remarks]
-    for message, (count, first) in profile.oddities.items():
-        draft.remarks.append(todo(f"row {first}{f' and {count - 1:,} more' * (count > 1)}: {message}"))
+    if table.source.header and wishes.header is None and not any(found.values()):
+        draft.remarks.append(
+            todo("no column's name is like a field's; if they are data, start again with `--no-header`")
+        )
+    for message, rows in profile.oddities.items():
+        draft.remarks.append(todo(f"row {rows.first}{f' and {rows.count - 1:,} more' * (rows.count > 1)}: {message}"))
     draft.head = [Entry("object", goal.owner.name), Entry("operation", goal.operation)]
     draft.head += [Entry("key", goal.key.name)] if goal.key else []
     instants = [name for name, field in matcher.mapped.items() if field.type == "datetime"]
@@ -75,16 +79,18 @@ def first_spec(path: Path, wishes: Wishes, destination: Destination) -> Draft:
     return draft
 
 
-def _goal(wishes: Wishes, snapshot: Snapshot) -> Goal:
+def _goal(wishes: Wishes, destination: Destination) -> Goal:
+    snapshot = destination.snapshot
     owner = snapshot.find(wishes.object)
     if owner is None:
         close = closest(wishes.object, snapshot.names())
-        command = f"sf sobject describe -s {wishes.object} --json > {snapshot.folder / wishes.object}.json"
-        fix = f"did you mean `{close}`? If not, make" if close else "make"
+        where = "" if destination.folder == Path("specs") else f" {destination.folder}"
+        fetch = f"`mapc snapshot{where} --org ALIAS --object {wishes.object}`"
+        by_hand = f"`sf sobject describe -s {wishes.object} --json > {snapshot.folder / wishes.object}.json`"
         raise Stop(
             "unknown-object",
             f"the snapshot in {snapshot.folder} has no `{wishes.object}`, so there is nothing to match the columns to; "
-            f"{fix} that folder and save the describe with `{command}`, or name another snapshot with `--describe`",
+            f"{f'did you mean `{close}`? If not, ' if close else ''}fetch it with {fetch} or {by_hand}",
         )
     check_load(owner, wishes.operation)
     return Goal(owner, wishes.operation, _key(wishes, owner), snapshot)
@@ -93,16 +99,16 @@ def _goal(wishes: Wishes, snapshot: Snapshot) -> Goal:
 def _key(wishes: Wishes, owner: ObjectInfo) -> FieldInfo | None:
     operation, key = wishes.operation, owner.field(wishes.key or "")
     if wishes.key and not key:
-        raise Stop("bad-key", f"{owner.name} has no field `{wishes.key}`; {guess_field(wishes.key, owner)[2]}")
+        raise Stop("bad-start", f"{owner.name} has no field `{wishes.key}`; {guess_field(wishes.key, owner)[2]}")
     if operation in ("update", *ID_ONLY):
         if key and key.type != "id":
-            raise Stop("bad-key", f"`--operation {operation}` matches on Id alone; drop `--key`, or use upsert")
+            raise Stop("bad-start", f"`--operation {operation}` matches on Id alone; drop `--key`, or use upsert")
         return owner.field("Id")
     if operation == "upsert" and not (key and key.id_lookup):
         usable = listing(field.name for field in owner.fields if field.id_lookup)
-        raise Stop("bad-key", f"an upsert needs an external Id; give `--key` one of {usable}")
+        raise Stop("bad-start", f"an upsert needs an external Id; give `--key` one of {usable}")
     if key and (refusal := why_not_loadable(key, owner, operation, True)):
-        raise Stop("bad-key", f"{refusal}; give another `--key` or `--operation`")
+        raise Stop("bad-start", f"{refusal}; give another `--key` or `--operation`")
     return key
 
 
@@ -140,19 +146,19 @@ def _hold_places(draft: Draft, goal: Goal, profile: Profile, mapped: set[str]) -
     for at, group in enumerate(held):
         name, hints = group[0], _key_like(profile) if group[0] in key else []
         text = f"{' or '.join(group)} has no sure match, so every row is rejected; replace =NULL with its column"
-        if any(entry.key == name for entry in draft.fields):
+        if doubtful := [position for position, entry in enumerate(draft.fields) if entry.key == name]:
             text += ", or this line with its match below"
         elif hints:
             text += f", perhaps {' or '.join(hints[:3])}"
         # A blank is allowed in one of several fields, and in the Id of an upsert.
         may_be_blank = len(group) > 1 or (name == "Id" and goal.operation == "upsert")
         value = [Entry("value", "=NULL"), Entry("blank", "reject")] if may_be_blank else "=NULL"
-        draft.fields.insert(at, Entry(name, value, [todo(text)]))
+        draft.fields.insert(doubtful[0] if doubtful else at, Entry(name, value, [todo(text)]))
 
 
 def _key_like(profile: Profile) -> list[str]:
     return [
         name
         for name, column in profile.columns.items()
-        if _LIKE_A_KEY.search(name) and column.filled == profile.rows and len(set(column.sample)) == len(column.sample)
+        if _LIKE_A_KEY.search(name) and column.filled and len(set(column.sample)) >= _NEARLY_ALL * len(column.sample)
     ]

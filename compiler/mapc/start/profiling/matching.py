@@ -21,6 +21,7 @@ from mapc.start.salesforce import Lookup, read_lookup, why_not_loadable
 from mapc.start.writer import Entry, Remark, column_value, left_out, note, todo
 
 _MOST_TRANSLATED = 60
+_FEW_REFUSED = 0.01
 _LONGEST_VALUE = 80
 _SALUTATION = r"(?i)^(?:mrs?|m[sx]|miss|dr|prof|herr|frau|mme)\.?$"
 _FRACTION = "^(?:0(?:[.,][0-9]+)?|1(?:[.,]0+)?)$"
@@ -53,6 +54,10 @@ def candidates(columns: tuple[str, ...], goal: Goal) -> dict[str, list[Candidate
         each = [candidate for candidate in each if not goal.refusal(candidate.field)] or each
         # With state and country picklists, the code field takes names as well as codes.
         found[column] = [Candidate(code_field(one.field, goal.owner) or one.field, one.likeness) for one in each]
+    # `State` may be a status, but not beside a city.
+    if any(one.sure and one.field.name.endswith("City") for each in found.values() for one in each):
+        for column in (column for column in columns if column.lower() == "state"):
+            found[column] = [Candidate(one.field, min(one.likeness, Likeness.SYNONYM)) for one in found[column]]
     return found
 
 
@@ -139,7 +144,9 @@ class Matcher:
         if doubt := self._other_meaning(column, field):
             return doubt
         if fit.refused:
-            entry.remarks.append(todo(f"{column.name}: {self._refused(fit)}"))
+            # A few bad rows are for the run to list, and call for no edit.
+            remark = todo if fit.refused > _FEW_REFUSED * fit.filled else note
+            entry.remarks.append(remark(f"{column.name}: {self._refused(fit)}"))
         if 0 < rule.length < column.longest and "picklist" not in field.type and fit.rule != "too-long":
             text = f"{column.name} has up to {column.longest:,} characters, and {field.name} takes {rule.length:,}"
             entry.remarks.append(todo(f"{text}; longer values reject their rows"))

@@ -107,8 +107,11 @@ class FieldNames:
         found = list(self._named.get(name, {}).values())
         if not found:
             # `Contact Title`, in a load of contacts.
-            rest = self._named.get(name.removeprefix(simplified(self._owner.label)), {})
-            found = [Candidate(each.field, max(each.likeness, Likeness.SYNONYM)) for each in rest.values()]
+            rest = name.removeprefix(simplified(self._owner.label))
+            # `Contact 2 Title` may be another person's.
+            least = Likeness.LOOSE_SYNONYM if rest[:1].isdigit() else Likeness.SYNONYM
+            named = self._named.get(rest.lstrip("0123456789"), {}) if rest != name else {}
+            found = [Candidate(each.field, max(each.likeness, least)) for each in named.values()]
         if not found and (
             close := process.extractOne(name, self._spellings, scorer=fuzz.ratio, score_cutoff=_CLOSE_SPELLING)
         ):

@@ -31,6 +31,12 @@ EITHER = "either"
 
 
 @dataclass
+class Rows:
+    first: int
+    count: int = 0
+
+
+@dataclass
 class Column:
     """Blanks and `BLANK_WORDS` count for nothing but `words` and `values`."""
 
@@ -44,8 +50,8 @@ class Column:
     """Cells from evenly spread rows, each with whether a workbook stored it as a number."""
     firsts: list[tuple[str, bool]] = field(default_factory=list)
     """The first cells that hold anything, for a column so sparse that the sample misses them."""
-    evidence: dict[str, dict[str, int]] = field(default_factory=lambda: {"dates": {}, "decimal": {}})
-    """For each setting, the first row that fits only one value of it, or `EITHER` with two meanings."""
+    evidence: dict[str, dict[str, Rows]] = field(default_factory=lambda: {"dates": {}, "decimal": {}})
+    """For each setting, the rows that fit only one value of it, or `EITHER` with two meanings."""
 
     def mostly(self, form: str) -> bool:
         cells = pl.Series([text for text, _ in self.sample if text and text not in BLANK_WORDS], dtype=pl.String)
@@ -54,12 +60,12 @@ class Column:
 
 @dataclass
 class Profile:
-    """`oddities` has, by message, the count and first of the rows that a run would reject whole."""
+    """`oddities` are the rows that a run would reject whole, by message."""
 
     columns: dict[str, Column]
     rows: int = 0
     stride: int = 1
-    oddities: dict[str, tuple[int, int]] = field(default_factory=dict)
+    oddities: dict[str, Rows] = field(default_factory=dict)
 
 
 def profile_source(path: Path, source: Source, columns: Sequence[str], listed: Collection[str]) -> Profile:
@@ -87,8 +93,7 @@ def _records(batch: Batch, profile: Profile) -> tuple[pl.Series, pl.DataFrame, d
     """The batch without the rows that are not records."""
     odd = [(row, "the row has another number of cells than the header; mend its quotes") for row, _ in batch.ragged]
     for row, message in [*odd, *((row, message) for row, _, message in batch.suspects)]:
-        count, first = profile.oddities.get(message, (0, row))
-        profile.oddities[message] = count + 1, first
+        profile.oddities.setdefault(message, Rows(row)).count += 1
     if not batch.suspects:
         return batch.rows, batch.cells, batch.number_cells
     kept = ~batch.rows.is_in([row for row, _, _ in batch.suspects])
@@ -131,29 +136,25 @@ def _add(column: Column, rows: pl.Series, cells: pl.Series, stored: pl.Series | 
         _decimal_evidence(rows.filter(marked), cells.filter(marked), column.evidence["decimal"])
 
 
-def _date_evidence(rows: pl.Series, cells: pl.Series, found: dict[str, int]) -> None:
+def _date_evidence(rows: pl.Series, cells: pl.Series, found: dict[str, Rows]) -> None:
     dates = pl.DataFrame({"row": rows, "cell": cells}).filter(cells.str.contains(_NUMERIC_DATE))
     # The day and the month are at the start, so one cell stands for all that start alike.
-    dates = dates.filter(pl.col("cell").str.head(6).is_first_distinct())
+    dates = dates.group_by(start=pl.col("cell").str.head(6), maintain_order=True).agg(pl.all().first(), count=pl.len())
     if dates.height:
         readings = {order: clock.take_apart(dates["cell"], Source(dates=order))["wall"] for order in _ORDERS}
         day_first, month_first = readings.values()
-        _record(
-            dates["row"],
-            {order: wall.is_not_null() for order, wall in readings.items()},
-            day_first != month_first,
-            found,
-        )
+        _record(dates, {order: wall.is_not_null() for order, wall in readings.items()}, day_first != month_first, found)
 
 
-def _decimal_evidence(rows: pl.Series, cells: pl.Series, found: dict[str, int]) -> None:
+def _decimal_evidence(rows: pl.Series, cells: pl.Series, found: dict[str, Rows]) -> None:
     fits = {mark: cells.str.contains(form) for mark, form in _NUMBERS.items()}
-    _record(rows, fits, cells.str.contains(forms.EITHER_MARK), found)
+    _record(pl.DataFrame({"row": rows}).with_columns(count=1), fits, cells.str.contains(forms.EITHER_MARK), found)
 
 
-def _record(rows: pl.Series, fits: dict[str, pl.Series], differ: pl.Series, found: dict[str, int]) -> None:
+def _record(rows: pl.DataFrame, fits: dict[str, pl.Series], differ: pl.Series, found: dict[str, Rows]) -> None:
+    """Each `row` of `rows` stands for `count` cells."""
     (one, fits_one), (other, fits_other) = fits.items()
     cases = {one: fits_one & ~fits_other, other: fits_other & ~fits_one, EITHER: fits_one & fits_other & differ}
     for value, where in cases.items():
-        if value not in found and where.any():
-            found[value] = rows.filter(where)[0]
+        if where.any():
+            found.setdefault(value, Rows(rows["row"].filter(where)[0])).count += int(rows["count"].filter(where).sum())

@@ -42,7 +42,7 @@ def find_table(path: Path, source: Source, owner: ObjectInfo, header: bool | Non
     if header is None and not names:
         header = not _is_data(path, source, first_row, owner)
         if not header:
-            advice = "name the columns with `--columns` to have them matched, or give `--header` if that is wrong"
+            advice = "start again with `--columns` to have its columns matched, or `--header` if it has one"
             remarks.append(todo(f"the first row looks like data, so the file is read as having no header; {advice}"))
     if header:
         return Table(source, _nameable(first_row, remarks), remarks)
