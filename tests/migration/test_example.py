@@ -126,3 +126,14 @@ def test_an_export_without_typeof_is_compared_by_recorded_ids(example, example_o
     rewrite(path, lambda row: row | {"WhatId": other} if row["Legacy_Id__c"] == "A-4001" else row)
     assert example.mapc("verify", "specs/tasks.yaml", path).code == 1
     assert [row["key"] for row in read_csv(example.folder / "out/tasks/differences.csv")] == ["A-4001"]
+
+
+def test_links_that_were_held_back_outlast_the_retry_run(example, example_org):
+    example_org.fail_rows("Account", lambda row: row["Legacy_Id__c"] == "F-1010")
+    example.mapc("results", "specs/accounts.yaml", *load(example_org, example, "accounts", "load-*"))
+    example_org.lift_failures()
+    folder = example.run("accounts", "--source", "out/accounts/rounds/1/retry.csv").folder
+    load(example_org, example, "accounts")
+    assert "[never-written] Parent.Legacy_Id__c" in verify(example_org, example, "accounts").stdout
+    load(example_org, example, "accounts", "resend-*", folder / "rounds/1/bulk2")
+    assert verify(example_org, example, "accounts").code == 0

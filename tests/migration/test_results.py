@@ -1,11 +1,16 @@
 """`mapc results`. Data Loader's files are written here in the shapes that it was seen to write."""
 
 import csv
+import tempfile
 
+import openpyxl
 import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
 
+from support.bulk_standin import BulkStandIn
 from support.migration import export, load, rewrite, saved_by_excel
-from support.project import read_csv
+from support.project import DESCRIBE, Project, read_csv
 
 KEYED = """
     object: Thing__c
@@ -89,7 +94,13 @@ def test_data_loader_files(project, success, error):
 
 
 def test_status_and_id_columns_that_data_loader_overwrites(project):
-    spec = "{object: Task, operation: upsert, key: Id, source: {file: things.csv}, fields: {Id: id, Subject: s, Status: t}}"
+    spec = """
+        object: Task
+        operation: upsert
+        key: Id
+        source: {file: things.csv}
+        fields: {Id: id, Subject: s, Status: t}
+    """
     rows = [
         ("id", "s", "t"),
         ("", "new", "Completed"),
@@ -317,3 +328,69 @@ def test_another_out_folder(project, org):
     files = load(org, project, "things", folder=project.folder / "elsewhere/things/bulk2")
     assert "[no-run]" in results(project, *files).stderr
     assert results(project, *files, "--out", "elsewhere").code == 0
+
+
+def test_values_that_the_row_does_not_decide_are_no_sign_of_a_changed_source(project, org):
+    project.write("owners.yaml", KEYED.replace("things.csv", "owners.csv"))
+    project.write("owners.csv", [("key", "name")])
+    spec = KEYLESS.replace("Date__c: day", 'Date__c: "=TODAY()", Parent__c: "=IFERROR(PARENT(owners, [day]), NULL)"')
+    run(project, spec, [("name", "day", "money", "flag"), ("a", "nobody", "", "")], "--today", "2020-01-01")
+    org.fail_rows("Thing__c", lambda row: True)
+    assert results(project, *load(org, project, "things")).code == 1
+    assert column(written(project, "retry.csv"), "name") == ["a"]
+
+
+def test_a_workbook_as_source_and_as_result(project):
+    def workbook(path, rows):
+        book = openpyxl.Workbook(write_only=True)
+        sheet = book.create_sheet()
+        for row in rows:
+            sheet.append(row)
+        book.save(path)
+        return path
+
+    workbook(project.specs / "things.xlsx", [("Things",), (), ("key", "name"), ("01", "a"), (), ("02", "b")])
+    project.write("things.yaml", KEYED.replace("things.csv", "things.xlsx"))
+    project.run("things")
+    error = workbook(project.folder / "e.xlsx", [("Key__c", "Name", "ERROR"), (2, "b", LOCKED)])
+    assert "1 row of things.xlsx: 6" in results(project, error).stdout
+    assert written(project, "retry.csv") == [{"key": "02", "name": "b"}]
+
+
+def test_documents_in_several_load_files(project):
+    project.write("files/a.txt", "text")
+    spec = """
+        object: ContentVersion
+        operation: insert
+        source: {file: things.csv, files: files}
+        targets: {dataloader: {api: bulk1}}
+        fields: {Title: title, PathOnClient: path, VersionData: "=FILE([path])"}
+    """
+    outcome = run(project, spec, [("title", "path"), *((f"t{at}", "a.txt") for at in range(1001))])
+    first, second = (outcome.rows(f"dataloader/load-00{part}.csv") for part in (1, 2))
+    header = list(first[0])
+    saved = [(an_id(at, "068"), *row.values(), "Item Created") for at, row in enumerate([*first, second[0]])]
+    success = loader_file(project, "s.csv", ("ID", *header, "STATUS"), *saved)
+    error = loader_file(project, "e.csv", (*header, "ERROR"), (*second[1].values(), "no"))
+    assert "1,000 saved, 1 failed" in results(project, error, success).stdout
+    assert written(project, "retry.csv") == [{"title": "t1000", "path": "a.txt"}]
+
+
+@settings(max_examples=15)
+@given(st.lists(st.tuples(st.text('ab0 ,;"\n=é', max_size=4), st.booleans()), min_size=1, max_size=8), st.booleans())
+def test_a_load_and_its_retry_save_each_row_once(rows, has_key):
+    with tempfile.TemporaryDirectory() as folder, BulkStandIn(DESCRIBE) as org:
+        project = Project(folder)
+        spec = KEYED.replace("upsert", "insert").replace("Name: name", "Name: fate, Long__c: name")
+        spec = spec if has_key else spec.replace("key: Key__c", "").replace("Key__c: key,", "")
+        run(project, spec, [("key", "name", "fate"), *((f"k{at}", *row) for at, row in enumerate(rows))])
+        org.fail_rows("Thing__c", lambda row: row["Name"] == "True")
+        failing = [f"k{at}" for at, (_, fails) in enumerate(rows) if fails]
+        assert results(project, *load(org, project, "things")).code == bool(failing)
+        assert column(written(project, "retry.csv") or [], "key") == failing
+        if failing:
+            org.lift_failures()
+            project.run("things", "--source", "out/things/rounds/1/retry.csv")
+            assert results(project, *load(org, project, "things")).code == 0
+        assert len(org.records("Thing__c")) == len(rows)
+        assert project.mapc("verify", "specs/things.yaml", export(org, project, "things")).code == 0

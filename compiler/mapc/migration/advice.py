@@ -15,7 +15,7 @@ ADVICE = {
     "DUPLICATE_VALUE": "a record in the org has this unique value; upsert on that field, or change the value",
     "DUPLICATE_EXTERNAL_ID": "several records in the org have this key; merge them, then retry",
     "DUPLICATES_DETECTED": "a duplicate rule blocks the row; merge the records, or exempt the loading user from it",
-    "FIELD_CUSTOM_VALIDATION_EXCEPTION": "mend the rows, and repeat the validation rule under `require` to catch it early",
+    "FIELD_CUSTOM_VALIDATION_EXCEPTION": "mend the rows; repeat the validation rule under `require` to catch it early",
     "INVALID_OR_NULL_FOR_RESTRICTED_PICKLIST": f"enable the value for the row's record type, or {_REFRESH}",
     "INVALID_FIELD_FOR_INSERT_UPDATE": (
         "let the loading user edit the field; if it is create-only, set `existing` and `on_update: skip`"
@@ -24,8 +24,8 @@ ADVICE = {
     "INVALID_EMAIL_ADDRESS": "correct the address, or leave it blank",
     "INACTIVE_OWNER_OR_USER": "choose an active owner, or allow the loading user to assign inactive ones",
     "ENTITY_IS_DELETED": "the record or its parent is in the recycle bin; restore it, or refresh the table of Ids",
-    "CANNOT_INSERT_UPDATE_ACTIVATE_ENTITY": "a trigger failed; show its owner the message, or switch it off for the load",
-    "CANNOT_EXECUTE_FLOW_TRIGGER": "a flow failed; show its owner the message, or switch it off for the load",
+    "CANNOT_INSERT_UPDATE_ACTIVATE_ENTITY": "a trigger failed; ask its owner, or switch it off for the load",
+    "CANNOT_EXECUTE_FLOW_TRIGGER": "a flow failed; ask its owner, or switch it off for the load",
     "CIRCULAR_DEPENDENCY": "the link closes a loop with records already in the org; correct one parent",
     "STORAGE_LIMIT_EXCEEDED": "the org is full; free some storage, then retry",
     "CONVERSION_ERROR": "Data Loader could not read a value; load the file as mapc wrote it, not as Excel saved it",

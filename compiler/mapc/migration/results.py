@@ -131,7 +131,8 @@ def _oddities(results: Results) -> Iterator[str]:
         yield f"  {counted(results.leftovers.saved_again, 'row')} already saved came back with another Id"
         yield f"    fix: look for records that were created twice; {again}"
     if results.leftovers.failed_after_saving:
-        yield f"  {counted(results.leftovers.failed_after_saving, 'failure')} left out of the retry: the row was also saved"
+        failures = counted(results.leftovers.failed_after_saving, "failure")
+        yield f"  {failures} left out of the retry: the row was also saved"
         yield f"    fix: none is needed if a file was sent twice; {again}"
 
 
@@ -160,7 +161,7 @@ def _put(results: Results, path: Path, listing: pl.DataFrame, purpose: str) -> N
 
 
 def _write_resends(results: Results) -> None:
-    """A saved row is never retried, so its failed links and clears are sent again as they were."""
+    """A saved row is never retried, so its links and clears are sent again as they were, which is always safe."""
     lines = results.sent.lines
     unsaved = lines.filter(IN_MAIN & ~SAVED).select("@round", "@row", waits=True)
     for number, file in enumerate(results.sent.files):
@@ -168,13 +169,13 @@ def _write_resends(results: Results) -> None:
             own = lines.filter(pl.col("@file") == number).join(
                 unsaved, ["@round", "@row"], "left", maintain_order="left"
             )
-            again = own.select(pl.col("@live") & _FAILED & pl.col("waits").is_null()).to_series()
+            again = own.select(pl.col("@live") & ~SAVED & pl.col("waits").is_null()).to_series()
             path = (file.round if file.round.recorded else results.round).folder / file.name
             path = path.with_name(f"resend-{path.name}")
             path.unlink(missing_ok=True)
             if again.any():
                 file.read(file.header).filter(again).write_csv(path)
-                results.wrote[path] = f"{counted(int(again.sum()), 'line')} to send again, once the causes are mended"
+                results.wrote[path] = f"{counted(int(again.sum()), 'line')} still to be sent, after any retry"
 
 
 def _set_aside(folder: Path, name: str) -> None:

@@ -71,18 +71,18 @@ def write_source_rows(sent: Sent, build: Build, source: Path, wanted: dict[Path,
 
 
 def _witnesses(sent: Sent) -> list[str]:
-    """The fields that show a row to be the same: its key or, where that can be blank, all that depend on the row alone."""
+    """The fields that show a row to be the same: its key or, if that can be blank, all that the row decides."""
     mapping = sent.plan.mapping
-    if mapping.key and not sent.lines["@key"].has_nulls():
-        return list(mapping.key)
-    sent_always = set.intersection(*(set(file.header) for file in sent.of_step(MAIN)))
-    return [
-        output.name
-        for output in mapping.loads[MAIN]
-        if sent_always.issuperset(output.columns)
-        and output.name not in mapping.file_fields
-        and not any(part.call == "row.today" for part in output.value.term.walk())
-    ]
+    always_sent = set.intersection(*(set(file.header) for file in sent.of_step(MAIN)))
+    steady = []
+    for output in mapping.loads[MAIN]:
+        calls = {part.call for part in output.value.term.walk()}
+        # Here every parent is taken to exist, so a fallback for orphans would come out otherwise.
+        varies = "row.today" in calls or calls >= {"row.parent", "logic.if_error"} or output.dependency
+        if always_sent.issuperset(output.columns) and output.name not in mapping.file_fields and not varies:
+            steady.append(output.name)
+    keyed = set(mapping.key) <= set(steady) and not sent.lines["@key"].has_nulls()
+    return list(mapping.key) if keyed else steady
 
 
 def _as_sent(sent: Sent, lines: pl.DataFrame, columns: list[str]) -> pl.Series:

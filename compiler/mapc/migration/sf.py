@@ -6,6 +6,7 @@ import re
 import shutil
 import subprocess
 import tempfile
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
@@ -27,10 +28,14 @@ class Sf:
     def __init__(self, org: str) -> None:
         if not _ORG.fullmatch(org):
             raise Stop("sf-failed", f"{org!r} is not an alias or a username; `sf org list` shows those that sf knows")
+        self._org = org
+
+    @cached_property
+    def _program(self) -> Path:
         program = shutil.which("sf")
         if program is None:
-            raise Stop("sf-missing", "there is no `sf` on the PATH; install the Salesforce CLI, and log in with it")
-        self._program, self._org = Path(program).absolute(), org
+            raise Stop("sf-failed", "there is no `sf` on the PATH; install the Salesforce CLI, and log in with it")
+        return Path(program).absolute()
 
     def describe(self, name: str) -> Any:
         """`name` must be an API name."""

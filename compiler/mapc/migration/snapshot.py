@@ -38,12 +38,12 @@ def fetch(sf: Sf, environment: Environment, specs: Sequence[Spec], objects: Sequ
     """Needs of a spec only the parts that could be read. `objects` are wanted besides the specs' own."""
     fetched = Fetched()
     specs = _with_parents(specs)
+    queries = _queries(environment, specs)
     fetched.notes += [f"{spec.path} names no object; `mapc check` says why" for spec in specs if not _object_of(spec)]
     readable = [(name, spec.entries) for spec in specs if spec.entries and (name := _object_of(spec))]
     described = _describe(sf, [*objects, *(name for name, _ in readable)], folder, fetched, needed=True)
     referred = (each for name, entries in readable for each in _referred(entries, described.get(name.lower())))
     _describe(sf, [name for name in referred if name.lower() not in described], folder, fetched, needed=False)
-    queries = _queries(environment, specs)
     for path, (name, soql) in queries.items():
         fetched.files[path] = table_text(soql, sf.query(soql, name)).encode()
     for other in environments(environment.project):
@@ -149,5 +149,7 @@ def _queries(environment: Environment, specs: Sequence[Spec]) -> dict[Path, tupl
             if table.entries and "file" in table.entries and (soql := table.entries.text("query")):
                 path = project.folder / project.relative(table.entries["file"])
                 if found.setdefault(path, (table.name.text, soql))[1].split() != soql.split():
-                    raise Stop("bad-table", f"two different queries would both write {path}; give each its own `file`")
+                    raise Stop(
+                        "shared-table-file", f"two different queries would both write {path}; give each its own `file`"
+                    )
     return found

@@ -66,7 +66,9 @@ def _by_type(text: pl.Series, field: Field, dates: str | None) -> pl.Series:
         case "id" | "reference":
             return series(pl.when(text.str.len_bytes() == 18).then(text.str.head(15)))
         case "multipicklist":
-            return text.str.replace_all(r"\s*;\s*", ";").str.split(";").list.sort().list.join(";")
+            distinct = text.drop_nulls().unique()
+            tidy = distinct.str.replace_all(r"\s*;\s*", ";").str.split(";").list.sort().list.join(";")
+            return text.replace(distinct, tidy)
         case "email":
             return text.str.to_lowercase()
     return comparable(text.str.replace_all("\r\n?", "\n"), ignore_case=False)

@@ -14,7 +14,7 @@ from mapc.migration.listing import first_rows, write_listing
 from mapc.migration.sent import IN_MAIN, MAIN, LoadFile, Sent
 from mapc.runtime.console import counted
 from mapc.runtime.index import Index
-from mapc.runtime.model import CLEARED
+from mapc.runtime.model import CLEARED, Field
 from mapc.runtime.stop import Stop
 
 DIFFERENCES = "differences.csv"
@@ -147,7 +147,9 @@ def _id_print(ids: pl.Series) -> pl.Series:
 def _step(sent: Sent, name: str, identities: pl.Series) -> _Step:
     own = sent.lines["@step"] == name
     lines = sent.lines.select("@line", "@live", key=identities).filter(own)
-    cells = pl.concat((_values(file) for file in sent.of_step(name)), how="diagonal", rechunk=False)
+    cells = pl.concat((_values(file) for file in sent.of_step(name)), how="diagonal")
+    # Picking rows is far quicker from one chunk. A column at a time, this needs little spare memory.
+    cells = pl.DataFrame([cells.drop_in_place(column).rechunk() for column in cells.columns])
     keys = lines.with_row_index("at").filter("@live").drop_nulls("key").unique("key", keep="last")
     return _Step(name, Index(keys.select("key", "at")), cells.with_columns(lines["@line"]))
 
@@ -180,13 +182,24 @@ def _differences(
     for column in (name for name in verdict.compared if name in cells.columns):
         ours, theirs = cells[column].gather(at), exported[column]
         verdict.compared[column] += ours.count()
-        # A blank keeps whatever the org had. Most other values come back spelled as they were sent.
-        doubtful = (ours.is_not_null() & ours.ne_missing(theirs)).arg_true()
+        # A blank keeps whatever the org had.
+        doubtful = (ours.is_not_null() & ~_plainly_same(sent.field(column), ours, theirs)).arg_true()
         if len(doubtful):
             ours, theirs = ours.gather(doubtful), theirs.gather(doubtful)
             pairs = {"@line": cells["@line"].gather(at.gather(doubtful)), "sent": ours, "found": theirs}
             wrong = pl.DataFrame(pairs).filter(~_same(sent, column, ours, theirs))
             yield wrong.with_columns(problem=pl.lit("different"), field=pl.lit(column))
+
+
+def _plainly_same(rule: Field, ours: pl.Series, theirs: pl.Series) -> pl.Series:
+    """Settles most values cheaply: those that come back as they were sent, or in the org's usual spelling."""
+    if rule.type == "datetime":
+        return ours.str.strip_suffix("Z").eq_missing(theirs.str.strip_suffix("+0000"))
+    if rule.scale is None:
+        return ours.eq_missing(theirs)
+    # The org exports a long number as a binary double, with an exponent. A double is exact for a short one.
+    as_doubles = ours.cast(pl.Float64, strict=False) == theirs.cast(pl.Float64, strict=False)
+    return (as_doubles & ((ours.str.len_bytes() <= 15) | theirs.str.contains("E", literal=True))).fill_null(False)
 
 
 def _same(sent: Sent, column: str, ours: pl.Series, theirs: pl.Series) -> pl.Series:
@@ -199,10 +212,6 @@ def _same(sent: Sent, column: str, ours: pl.Series, theirs: pl.Series) -> pl.Ser
             ours, theirs = (side.str.replace_many(_ENTITIES) for side in (ours, theirs))
         dates = sent.plan.mapping.source.dates
         same = spelling.canonical(ours, rule).eq_missing(spelling.canonical(theirs, rule, dates))
-    if rule.scale is not None and not same.all():
-        # The org exports a long number as a binary double.
-        as_doubles = ours.cast(pl.Float64, strict=False) == theirs.cast(pl.Float64, strict=False)
-        same |= (as_doubles & theirs.str.contains("E", literal=True)).fill_null(False)
     return pl.select(pl.when(cleared).then(spelling.trimmed(theirs).is_null()).otherwise(same)).to_series()
 
 
