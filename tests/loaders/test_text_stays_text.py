@@ -31,7 +31,9 @@ NOT_IN_FILE_NAMES = r'[<>:"/\\|?*]'
 
 
 def texts(pieces):
-    return st.lists(st.sampled_from(pieces), min_size=1, max_size=6).map("".join).map(str.strip).filter(bool)
+    """Each has something to see: documents show an invisible character as a space."""
+    joined = st.lists(st.sampled_from(pieces), min_size=1, max_size=6).map("".join).map(str.strip)
+    return joined.filter(lambda text: any(char.isprintable() and char != " " for char in text))
 
 
 LINES = texts(PIECES)

@@ -11,7 +11,7 @@ from mapc.runtime.console import one_line
 
 
 def render(template: str, **values: Any) -> str:
-    return _environment().get_template(template + ".j2").render(values)
+    return templates("mapc.emit").get_template(template + ".j2").render(values)
 
 
 def as_json(document: Any) -> str:
@@ -19,9 +19,11 @@ def as_json(document: Any) -> str:
 
 
 @cache
-def _environment() -> Environment:
+def templates(package: str, html: bool = False) -> Environment:
+    """Those in a package's `templates` folder."""
     environment = Environment(
-        loader=PackageLoader("mapc.emit"),
+        loader=PackageLoader(package),
+        autoescape=html,
         undefined=StrictUndefined,
         trim_blocks=True,
         lstrip_blocks=True,

@@ -4,8 +4,7 @@ from base64 import b64encode
 from hashlib import sha256
 from importlib.resources import files
 
-from jinja2 import Environment, PackageLoader, StrictUndefined
-
+from mapc.emit.rendering import templates
 from mapc.emit.wording import DEFAULT_POLICY
 from mapc.runtime.console import counted
 from mapc.signoff import flow
@@ -15,27 +14,23 @@ SIGNATURE = b'<meta name="generator" content="mapc doc">'
 
 
 def page(view: View) -> bytes:
-    environment = Environment(
-        loader=PackageLoader("mapc.signoff"),
-        autoescape=True,
-        undefined=StrictUndefined,
-        trim_blocks=True,
-        lstrip_blocks=True,
-        keep_trailing_newline=True,
-    )
     style, script = (
         (files("mapc.signoff") / "templates" / name).read_text(encoding="utf-8") for name in ("page.css", "page.js")
     )
-    html = environment.get_template("page.html.j2").render(
-        view=view,
-        style=style,
-        script=script,
-        signature=SIGNATURE.decode(),
-        # The browser itself then refuses any request, and any code but ours.
-        policy=f"default-src 'none'; style-src {_allowed(style)}; script-src {_allowed(script)}; base-uri 'none'",
-        default_policy=DEFAULT_POLICY,
-        flow=flow,
-        counted=counted,
+    html = (
+        templates("mapc.signoff", html=True)
+        .get_template("page.html.j2")
+        .render(
+            view=view,
+            style=style,
+            script=script,
+            signature=SIGNATURE.decode(),
+            # The browser itself then refuses any request, and any code but ours.
+            policy=f"default-src 'none'; style-src {_allowed(style)}; script-src {_allowed(script)}; base-uri 'none'",
+            default_policy=DEFAULT_POLICY,
+            flow=flow,
+            counted=counted,
+        )
     )
     return html.encode(errors="replace")
 
