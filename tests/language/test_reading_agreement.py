@@ -30,7 +30,7 @@ NUMBERS = spelled(
     "|||||e2|E+03|e-2|e19|e999",
     "||||)|-|%| €|kr",
 )
-TIMES = ("0|00|9|09|12|13|24", "|:00|:00|:30|:60", "||:00|:59|:60|:00.000|:07.5", "||| AM|pm", "|||Z|+0000|+05:30|-15")
+TIMES = ("0|00|9|09|12|13|24", "|:00|:00|:30|:60", "||:00|:59|:60|:00.000|:07.5", "||| AM|pm", "|||Z|+0000|+05:30|-08")
 DATES = st.one_of(
     spelled("2024|2023|1699|4000|0000|0085", "-|/", "01|1|02|13|00", "-|/", "01|29|31|32|5"),
     spelled("1|01|12|13|29|31|0", "/|.|-", "1|02|12|13|31", "/|.|-", "2024|2023|1899|24|69|1000"),
@@ -70,7 +70,7 @@ def test_numbers(texts, source, symbols):
             assert not isinstance(cell, str), text
             assert abs(cell - constant) <= Decimal("0.5e-18"), text
         else:
-            assert {"stray-symbol": "bad-number"}.get(cell, cell) == constant.rule, text
+            assert cell == constant.rule, text
 
 
 @given(st.lists(MOMENTS, min_size=1, max_size=20), SOURCES, st.sampled_from(["date", "day", "datetime"]))

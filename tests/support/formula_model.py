@@ -116,7 +116,9 @@ def padded(before):
     def pad(text, width, filler=None):
         if text is None or width is None:
             return None
-        size = min(count(width), 131_072)
+        size = count(width)
+        if size > 1000:
+            raise Rejected
         kept = whole_characters(units(text)[:size])
         filling = whole_characters((units(filler or " ") * size)[: max(size - len(units(text)), 0)])
         return filling + kept if before else kept + filling
@@ -231,6 +233,8 @@ LAZY = {
     "BLANKVALUE": lambda value, fallback: fallback() if (found := value()) is None else found,
     "IFERROR": if_error,
     "IN": is_in,
+    # IN with a list first, which is empty rather than blank.
+    "in": lambda subject, items, other: is_in(subject, lambda: items() or [], other),
 }
 TAKES_BLANKS = {
     "&": lambda *parts: join("", *parts),

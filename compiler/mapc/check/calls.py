@@ -124,8 +124,9 @@ def _regex(typer: Typer, function: Function, node: Node, hint: Type | None) -> T
 def _value(typer: Typer, function: Function, node: Node, hint: Type | None) -> Term:
     value = typer.operand(node.children[0])
     if value.type is Type.TEXT:
-        return read_each_branch(value, function.call, Type.NUMBER, number_options(typer.symbols))
-    return typer.want(value, Type.NUMBER, "VALUE")
+        options = number_options(typer.symbols) if function.gives is Type.NUMBER else ()
+        return read_each_branch(value, function.call, function.gives, options)
+    return typer.want(value, function.gives, function.name)
 
 
 def _round(typer: Typer, function: Function, node: Node, hint: Type | None) -> Term:
@@ -226,7 +227,7 @@ _RULES: dict[str, Rule] = {
     **dict.fromkeys(("ISBLANK", "TEXT"), _of_any_type),
     "JOIN": _join,
     **dict.fromkeys(("REGEX", "REGEXEXTRACT", "REGEXREPLACE"), _regex),
-    "VALUE": _value,
+    **dict.fromkeys(("VALUE", "TIMEVALUE"), _value),
     "ROUND": _round,
     **dict.fromkeys(("MIN", "MAX"), _extreme),
     "DATE": _date,

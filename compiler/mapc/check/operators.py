@@ -1,6 +1,6 @@
 """The typing rules of operators."""
 
-from mapc.check.typer import UNTYPED, Typer
+from mapc.check.typer import ORDERED, UNTYPED, Typer
 from mapc.formula.tree import Node
 from mapc.formula.types import Type
 from mapc.plan.terms import Term
@@ -28,7 +28,12 @@ def check(typer: Typer, node: Node, hint: Type | None) -> Term:
 
 def _comparison(typer: Typer, node: Node) -> Term:
     sign = node.text
-    operands = [typer.operand(child) for child in node.children]
+    # In `[Due] + 30 < TODAY()`, the other side says what the sum is.
+    left, right = node.children
+    sum_first = left.kind == "operator" and left.text in "+-"
+    known = typer.operand(right if sum_first else left)
+    other = typer.operand(left if sum_first else right, known.type if known.type in ORDERED else None)
+    operands = [other, known] if sum_first else [known, other]
     if sign in ("=", "<>"):
         return typer.term(
             "logic.equal" if sign == "=" else "logic.unequal", Type.BOOLEAN, node, typer.comparable(operands, sign)

@@ -131,7 +131,11 @@ def _from_file(settings: TableSettings, entries: Entries, project: Project, repo
     named = [*entries["key"], *filter(None, [entries.get("value")])]
     names = declared(entries, report)
     at_hand = not soql and path.is_file()
-    if names is None and at_hand:
+    if names is None and not source.header:
+        report.error(
+            "missing-key", name, "the file has no header to name its columns", "list them in `columns`, in order"
+        )
+    elif names is None and at_hand:
         wanted = [*(each.text for each in named), *named_in(filter(None, [entries.get("where")]))]
         names = list(from_header(path, source, wanted, entries["file"], report) or ()) or None
     columns = Columns(names, f"the table {name.text}", report)

@@ -50,7 +50,7 @@ def from_local(local: Value, zone: str | None, shown: pl.Series) -> Value:
 
 
 def time(value: Value) -> Value:
-    value = words.sound(value)
+    value = words.readable(value)
     in_utc = pl.col("offset").is_null() | (clock.offset() == 0)
     since_midnight = pl.when(pl.col("hour").is_not_null() & in_utc).then(clock.time_of_day())
     data = clock.groups(value.data, f"^{forms.TIME}$").select((since_midnight * 1_000_000).cast(pl.Time)).to_series()

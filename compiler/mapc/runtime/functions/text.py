@@ -13,9 +13,11 @@ from .numbers import whole
 
 # Stands for the second unit of a character that has two. It is not a character, so no real text holds it.
 _FILLER = "\uffff"
-_MAX_PADDING = 131_072
+# A column given as the length by mistake must not fill the memory.
+_MAX_PADDING = 1000
 _ENTITIES = {"&": "&amp;", "<": "&lt;", ">": "&gt;", '"': "&quot;", "'": "&#39;", "\n": "<br>"}
 _CUT = Problem("cut-by-padding", "was longer than the padded length, and was cut", "", Effect.NOTE)
+_TOO_WIDE = Problem("too-long", f"is a padded length over {_MAX_PADDING:,}", "check the order: LPAD(text, length, pad)")
 
 
 def units(text: pl.Series) -> pl.Series:
@@ -186,6 +188,7 @@ def _narrow(text: Value) -> Value:
 
 
 def _padded(text: Value, width: Value, pad: Value | None, before: bool) -> Value:
+    width = width.flag((width.data >= _MAX_PADDING + 1) & text.data.is_not_null(), _TOO_WIDE)
     size = whole(width).clip(0, _MAX_PADDING)
     kept = _widen(text).str.head(size)
     missing = (size - kept.str.len_chars()).fill_null(0)

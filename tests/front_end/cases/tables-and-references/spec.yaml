@@ -12,6 +12,8 @@ tables:
     file: users.csv
     columns: [Login, Id]
     key: Logn
+  bare:
+    {file: bare.csv, header: false, key: Code}
   flat:
     s: Small
     m: Medium
