@@ -14,8 +14,6 @@ from mapc.runtime.console import PROBLEMS_FOUND, counted
 if TYPE_CHECKING:
     from mapc.review.examples import Verdict
 
-_RULE = "test-failed"
-
 
 def command(
     path: PathArgument = SPECS,
@@ -40,7 +38,7 @@ def command(
             typer.echo(_side_by_side(verdict))
         else:
             found = (f"{each.subject}: expected {each.expected}, actual {each.actual}" for each in verdict.mismatches)
-            report.error(_RULE, verdict.example.place, f"{_title(verdict)}: {'; '.join(found)}", "")
+            report.error("test-failed", verdict.example.place, f"{_title(verdict)}: {'; '.join(found)}", "")
     if verdicts:
         say(f"{counted(len(verdicts), 'test')}: {len(verdicts) - len(failures)} passed, {len(failures)} failed", form)
     elif not report.failed:
@@ -62,7 +60,7 @@ def _side_by_side(verdict: "Verdict") -> str:
     left, middle = (max(len(row[at]) for row in rows) for at in (0, 1))
     return "\n".join(
         [
-            typer.style(f"error[{_RULE}]", "red", bold=True) + f": {visible(_title(verdict))}",
+            typer.style("error[test-failed]", "red", bold=True) + f": {visible(_title(verdict))}",
             f"  --> {visible(str(span.file.path))}:{span.line}",
             *(f"  {subject:{left}}  {expected:{middle}}  {actual}" for subject, expected, actual in rows),
             "",
