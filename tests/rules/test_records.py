@@ -11,8 +11,11 @@ from support.public import REPOSITORY
 
 # What takes an id as its first argument, and the occasion that this proves, if any.
 TAKERS = {
-    **dict.fromkeys(("Problem", "Objection", "Diagnostic", "FormulaError", "_Refusal", "Stop"), None),
-    **{"error": "error", "fail": "error", "warn": "warning", "forgive": "note"},
+    **dict.fromkeys(("Problem", "Objection", "Diagnostic", "FormulaError", "_Refusal", "Stop", "fault", "_say"), None),
+    "error": "error",
+    "fail": "error",
+    "warn": "warning",
+    "forgive": "note",
 }
 ID = re.compile(r"[a-z]+(?:-[a-z0-9]+)*")
 

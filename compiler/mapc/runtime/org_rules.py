@@ -19,6 +19,8 @@ class Record:
         self.frame = frame
         # An upsert is held to the rules for new records, as it is for required fields, unless `existing` tells.
         self.new = pl.col("@new") if "@new" in frame.columns else pl.lit(mapping.operation in ("insert", "upsert"))
+        if mapping.key == ("Id",):
+            self.new &= ~self.has("Id")
 
     def value(self, column: str) -> pl.Expr:
         return pl.col(column) if column in self.frame.columns else pl.lit(None, pl.String)
@@ -65,6 +67,10 @@ def _line_price(record: Record) -> Breaches:
     fix = "give each row one of the two"
     yield "UnitPrice", unit & total, Problem("line-price", "is set together with TotalPrice", fix)
     yield "UnitPrice", record.new & ~unit & ~total, Problem("line-price", "is blank, and so is TotalPrice", fix)
+    # A spec that leaves the field out has been told so by the build.
+    if "PricebookEntryId" in record.columns:
+        problem = Problem("required", "is blank, but a new line item needs it", "LOOKUP it in the org's entries")
+        yield "PricebookEntryId", record.new & ~record.has("PricebookEntryId"), problem
 
 
 def _record_size(record: Record) -> Breaches:

@@ -1,0 +1,101 @@
+"""`mapc lint`."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from mapc.check.settings import environments
+from mapc.cli.options import SPECS, Describe, Env, Format, FormatOption, Strict
+from mapc.cli.outcome import conclude, say
+from mapc.diagnostics import closest, suggestion
+from mapc.emit.targets import definition
+from mapc.runtime.build import choose_environment
+from mapc.runtime.console import counted, one_line
+from mapc.runtime.stop import Stop
+from mapc.snapshot.folder import Snapshot, how_to_get
+from mapc.snapshot.model import ObjectInfo
+from mapc.spec.definition import OPERATIONS
+from mapc.spec.workspace import Project
+
+
+def command(
+    file: Annotated[Path, typer.Argument(metavar="FILE", help="A CSV file whose header names fields.")],
+    name: Annotated[str, typer.Option("--object", metavar="NAME", help="The API name of the object to load.")],
+    operation: Annotated[
+        str | None, typer.Option(metavar="OP", help="The default is insert, or with --key upsert.")
+    ] = None,
+    key: Annotated[str | None, typer.Option(metavar="FIELD", help="The field that an upsert matches on.")] = None,
+    target: Annotated[
+        str | None, typer.Option(metavar="T", help="The loader. The default is bulk2, or for a dataset datasync.")
+    ] = None,
+    api: Annotated[
+        str | None, typer.Option("--api", metavar="API", help="bulk2, bulk1 or soap, for a loader that has several.")
+    ] = None,
+    out: Annotated[Path | None, typer.Option(metavar="DIR", help="List every problem of every row here.")] = None,
+    describe: Describe = None,
+    env: Env = None,
+    strict: Strict = False,
+    form: FormatOption = Format.TEXT,
+) -> None:
+    """Check a load-ready CSV file that has no spec, as its loader would take it."""
+    from mapc.lint.implied_spec import Job
+    from mapc.lint.linter import lint
+    from mapc.lint.loaders import LOADERS
+
+    snapshot = Snapshot(describe or _project_snapshot(env, form))
+    owner = _find(name, snapshot)
+    target = _choice("--target", target or ("datasync" if owner.is_dataset else "bulk2"), tuple(LOADERS))
+    if api and not LOADERS[target].apis:
+        raise typer.BadParameter(f"{target} has no choice of API", param_hint="--api")
+    job = Job(
+        owner,
+        _choice("--operation", operation or _usual_operation(owner, key), OPERATIONS),
+        key,
+        target,
+        {"api": _choice("--api", api, tuple(LOADERS[target].apis))} if api else {},
+    )
+    linted = lint(file, job, snapshot, out)
+    try:
+        conclude(linted.report, form, strict)
+    finally:
+        rows = "the rows were not checked"
+        if linted.rows is not None:
+            rows = f"{counted(linted.rows, 'row')}, {linted.failed_rows:,} with errors"
+        lines = [f"{file}: {rows} ({job.operation} of {owner.name} by {linted.loader})"]
+        lines += [f"  to load it: {reminder}" for reminder in linted.reminders]
+        lines += [f"  wrote {out / file.stem}.rejects.csv and .warnings.csv"] if out else []
+        say("\n".join(map(one_line, lines)), form)
+
+
+def _project_snapshot(environment: str | None, form: Format) -> Path:
+    """That of `specs/`, or else of the working folder."""
+    project = Project(SPECS if SPECS.is_dir() else Path(), definition())
+    known = environments(project)
+    if project.report.failed or not known:
+        conclude(project.report, form)
+    chosen = choose_environment([each.name for each in known if each.name], environment)
+    return next(each.describe for each in known if each.name == chosen)
+
+
+def _find(name: str, snapshot: Snapshot) -> ObjectInfo:
+    owner = snapshot.find(name)
+    if owner is None:
+        close = closest(name, snapshot.names())
+        fix = f"did you mean `{close}`?" if close else f"give `--describe DIR`, or {how_to_get(name, snapshot.folder)}"
+        raise Stop("unknown-object", f"the snapshot in {snapshot.folder} has no `{name}`; {fix}")
+    return owner
+
+
+def _usual_operation(owner: ObjectInfo, key: str | None) -> str:
+    if key or owner.row_identifier:
+        return "upsert"
+    return "replace" if owner.is_dataset else "insert"
+
+
+def _choice(option: str, given: str, choices: tuple[str, ...]) -> str:
+    # Data Loader spells one operation `hard_delete`.
+    chosen = next((each for each in choices if each.lower() == given.lower().replace("_", "")), None)
+    if chosen is None:
+        raise typer.BadParameter(f"there is no `{given}`; {suggestion(given, choices)}", param_hint=option)
+    return chosen

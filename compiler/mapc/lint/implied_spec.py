@@ -1,0 +1,149 @@
+"""The spec that a header implies, checked and compiled as any other, with its findings pointing at the header."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any
+
+from mapc.check.settings import Environment
+from mapc.check.spec import check_spec
+from mapc.diagnostics import Diagnostic, Report, Span
+from mapc.emit.targets import definition, with_targets
+from mapc.emit.transform import transform
+from mapc.lint.columns import Column, Reference
+from mapc.lint.loaders import Loader
+from mapc.lint.wording import for_header
+from mapc.runtime.build import Build
+from mapc.runtime.model import SUSPECT_ROWS, Mapping
+from mapc.runtime.rows import Formula
+from mapc.snapshot.folder import Snapshot
+from mapc.snapshot.model import ObjectInfo
+from mapc.spec.located import Map, Node, Scalar
+from mapc.spec.located import Sequence as Items
+from mapc.spec.shapes import Entries
+from mapc.spec.workspace import Project, Spec
+
+_NAME = "lint"
+
+
+@dataclass(frozen=True)
+class Job:
+    """What is to be done with the file. `options` are the target's, as a spec would have them."""
+
+    owner: ObjectInfo
+    operation: str
+    key: str | None
+    target: str
+    options: dict[str, Any]
+
+
+class _Stand(Scalar):
+    """A value of the spec that stands for a part of the header, whose text it does not share."""
+
+    @property
+    def maybe_cut(self) -> bool:
+        return False
+
+    def within(self, start: int, end: int) -> Span:
+        return self.span
+
+
+class _Parents(Snapshot):
+    """Gives each parent a key for every field that a column refers by, so that its cells are judged in any case."""
+
+    def __init__(self, snapshot: Snapshot, references: Sequence[Reference]) -> None:
+        super().__init__(snapshot.folder)
+        self._snapshot = snapshot
+        self._parents: dict[str, ObjectInfo] = {}
+        for each in references:
+            parent = self._parents.get(each.parent.name.lower(), each.parent)
+            key = replace(each.key, name=key_name(each), id_lookup=True, unique=True, createable=False, compound=None)
+            more = () if parent.field(key.name) else (key,)
+            self._parents[parent.name.lower()] = replace(parent, fields=(*parent.fields, *more))
+
+    def saved_as(self, name: str) -> ObjectInfo | None:
+        return self._parents.get(name.lower()) or self._snapshot.saved_as(name)
+
+
+def key_name(reference: Reference) -> str:
+    return reference.key.name + "_" * (not reference.key.id_lookup)
+
+
+def compile_header(
+    job: Job, loader: Loader, columns: Sequence[Column], header: Span, snapshot: Snapshot, report: Report
+) -> Mapping[Formula] | None:
+    """A mapping of the columns that can be loaded, each of which it reads by its position."""
+    own = Report()
+    project = Project(Path(), definition())
+    project.settings = Entries(header)
+    entries = definition().spec.read(_document(job, columns, header), own)
+    parents = _Parents(snapshot, [column.reference for column in columns if column.reference])
+    spec = Spec(_NAME, header.file.path, project, entries, own)
+    plan = check_spec(spec, Environment(project, None, project.settings), parents, own)
+    plan = plan and with_targets(plan, own)
+    guessed = [column.span for column in columns if not column.field]
+    for each in own.diagnostics:
+        # The cells show whether an address field is given codes, and whether a record type's label is shared.
+        by_cells = each.rule == "address-codes" or each.message.startswith("RecordType.Name is not unique")
+        if not by_cells and not (each.rule == "unknown-field" and each.span in guessed):
+            report.add(for_header(replace(each, span=_about(each, columns)), loader))
+    if not plan or not plan.mapping.outputs:
+        return None
+    key = tuple(name for name in plan.mapping.key if name in plan.fields)
+    plan = replace(plan, mapping=replace(plan.mapping, key=key, trusted=SUSPECT_ROWS))
+    build = Build.in_memory(Path(), {f"{_NAME}/transform.py": transform([plan], ".").encode()})
+    return build.mapping(_NAME, None)[0]
+
+
+def _about(diagnostic: Diagnostic, columns: Sequence[Column]) -> Span:
+    """A field's formula stands at its first column, although each parent's key has a column of its own."""
+    for column in columns:
+        if column.reference and diagnostic.message.startswith(column.spelled("{object}.{key} ")):
+            return column.span
+    return diagnostic.span
+
+
+def _document(job: Job, columns: Sequence[Column], header: Span) -> Node:
+    def node(value: object, span: Span = header) -> Node:
+        if isinstance(value, dict):
+            return Map(span, False, [(text(name, span), node(each, span)) for name, each in value.items()])
+        if isinstance(value, list):
+            return Items(span, [node(each, span) for each in value])
+        return value if isinstance(value, Map) else text(str(value), span)
+
+    def text(value: str, span: Span) -> Scalar:
+        return _Stand(value, "", span.file, span.start, span.end)
+
+    by_field: dict[str, list[Column]] = {}
+    for column in columns:
+        if column.field:
+            by_field.setdefault(column.field.name, []).append(column)
+    fields = [(text(name, each[0].span), node("=" + _formula(each), each[0].span)) for name, each in by_field.items()]
+    # The checker counts the field that a wrong name was meant for as mapped, so that one slip gives one message.
+    fields += [
+        (text(column.meant.name + "_", column.span), node("=NULL", column.span))
+        for column in columns
+        if column.meant and column.meant.name not in by_field
+    ]
+    source = {"columns": [column.position for column in columns], "blanks": [], "timezone": "UTC"}
+    document = {
+        "object": job.owner.name,
+        "operation": job.operation,
+        **({"key": job.key} if job.key else {}),
+        **({"blank": "clear"} if job.owner.is_dataset else {}),
+        "source": source,
+        "fields": Map(header, False, fields),
+        "targets": {job.target: job.options},
+    }
+    return node(document)
+
+
+def _formula(columns: Sequence[Column]) -> str:
+    """The first of a field's columns that is filled."""
+    first, *others = columns
+    value = f"[{first.position}]"
+    if first.reference:
+        value = f"REF({first.reference.parent.name}.{key_name(first.reference)}, {value})"
+    elif first.holds.type == "base64":
+        value = f"TEXT({value})"
+    return f"IF(ISBLANK([{first.position}]), {_formula(others)}, {value})" if others else value

@@ -1,0 +1,75 @@
+"""The checker and the runtime speak to someone who has a spec. Here their fixes are put for someone who has a file."""
+
+from dataclasses import replace
+
+from mapc.diagnostics import Diagnostic
+from mapc.lint.loaders import Loader
+
+_HEADER_FIXES = {
+    "missing-key": "name the columns after the object's fields, or check `--object`",
+    "no-record-type": "add a RecordTypeId column",
+    "id-not-allowed": "delete the column, or lint with `--operation update`",
+    "create-only-field": "delete the column, and load new records from a file of their own",
+    "target-cannot-load": "choose another `--target`, `--api` or `--operation`",
+    "bad-option": "choose another `--api`",
+    "unverified-lookup": "try a few rows first",
+}
+_HEADER_WORDS = {
+    "is not among the `fields`": "is not a column",
+    "`fields` is empty": "no column names a field",
+    "exactly one `key`": "`--key`",
+    "set `key` to": "set `--key` to",
+    ":` and its column": "` to the header",
+    "find the Id with `Id: =LOOKUP(...)`": "leave out `--key`",
+    "; =NULL leaves a column empty": "",
+    "remove `key`": "leave out `--key`",
+    ", or put missing-required in `allow_warnings`": ", unless every row matches a record",
+    "map it": "add a column for it",
+    "map ": "add columns for ",
+}
+
+_AS_NUMBER = "write digits with a decimal point and nothing else, or leave the cell empty"
+CELL_FIXES = {
+    "required": "fill it in",
+    "bad-location": "write them after the address, as in `1 Main St (47.6, -122.3)`",
+    "duplicate": "merge the rows, or change one of the values",
+    "too-long": "shorten it",
+    "spreadsheet-error": "mend the formula in the sheet, or empty the cell",
+    "control-character": "remove the character",
+    "lost-digits": "export the column again, formatted as text",
+    "bad-boolean": "write `true` or `false`",
+    "bad-number": _AS_NUMBER,
+    "stray-symbol": _AS_NUMBER,
+    "mixed-currency": _AS_NUMBER,
+    "too-many-decimals": "round it",
+    "bad-date": "write a real date as `2025-01-31`, or a datetime as `2025-01-31T09:00:00Z`",
+    "ambiguous-year": "write the year first and in full, as in `2025-01-31`",
+    "time-in-date": "write only the day, as in `2025-01-31`",
+    "bad-time": "write it as `09:30:00.000Z`",
+    "bad-id": "give an Id, or name a key of the parent in the header",
+    "id-checksum": "export it again, and keep its letter case",
+    "id-prefix": "check that this is the right column",
+    "unlisted-value": "write one of the field's API values, or add it in the org",
+    "inactive-value": "write an active value",
+    "ambiguous-label": "write the API value",
+    "dependent-value": "correct either value",
+    "unknown-record-type": "give the Id of a record type of this org",
+    "account-name": "give a business only a Name, and a person a LastName and no Name",
+    "event-end": "fill in one of the two, or set IsAllDayEvent",
+    "lead-with-what": "leave it empty on rows about a lead",
+    "line-price": "fill in exactly one of the two",
+    "empty-record": "delete the row",
+    "record-too-long": "load some long fields from a second file",
+}
+ANY_CELL_FIX = "correct it, or leave the cell empty"
+
+
+def for_header(diagnostic: Diagnostic, loader: Loader) -> Diagnostic:
+    if diagnostic.rule == "id-only":
+        severity, outcome = loader.extra_column
+        message = f"only the column that finds each record is wanted here, and {loader.name} {outcome}"
+        return replace(diagnostic, severity=severity, message=message, fix="delete the column")
+    message, fix = diagnostic.message, _HEADER_FIXES.get(diagnostic.rule, diagnostic.fix)
+    for spoken, plain in _HEADER_WORDS.items():
+        message, fix = message.replace(spoken, plain), fix.replace(spoken, plain)
+    return replace(diagnostic, message=message, fix=fix)
