@@ -1,0 +1,14 @@
+"""Runs specs over Spark DataFrames. Spark moves the rows; the runtime of `mapc run` judges them."""
+
+from importlib.util import find_spec
+
+if _missing := [name for name in ("pyspark", "pyarrow", "pandas") if not find_spec(name)]:
+    raise ModuleNotFoundError(
+        f'mapc.spark needs {", ".join(_missing)}; install the extra with `pip install "mapc[spark]"`', name=_missing[0]
+    )
+
+from mapc.runtime.stop import Stop
+from mapc.spark.job import run
+from mapc.spark.results import Result
+
+__all__ = ["Result", "Stop", "run"]

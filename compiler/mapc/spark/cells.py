@@ -1,0 +1,96 @@
+"""Typed columns as the text cells that formulas read, each written in a form that has one reading."""
+
+from dataclasses import dataclass
+from decimal import Decimal
+
+import polars as pl
+from pyspark.sql import Column, DataFrame, types
+from pyspark.sql import functions as sql
+
+from mapc.diagnostics import suggestion
+from mapc.runtime.source.names import column_key
+from mapc.runtime.source.reader import Batch
+from mapc.runtime.stop import Stop
+
+# Spark writes these the same way in every session.
+_PLAIN = (
+    *(types.StringType, types.CharType, types.VarcharType, types.NullType),
+    *(types.IntegralType, types.BooleanType, types.DateType, types.TimestampNTZType),
+)
+# Every field rejects this, where a text field would take "NaN".
+_NO_NUMBER = "#NUM!"
+# Microseconds to about the year 30,000. Spark's own range goes past what Polars can write.
+_FARTHEST = 10**18
+
+
+@dataclass(frozen=True)
+class Cells:
+    """The columns that a spec reads, as it spells them. In Spark they are the fields of a struct, named by position."""
+
+    names: tuple[str, ...]
+
+    def struct(self, frame: DataFrame, spec: str) -> Column:
+        fields = [_sendable(find_column(frame, name, spec), spec) for name in self.names]
+        # A spec of constants reads no column, and Arrow cannot count the rows of an empty struct.
+        return sql.struct(*(field.alias(str(at)) for at, field in enumerate(fields or [sql.lit("")])))
+
+    def batch(self, rows: pl.DataFrame) -> Batch:
+        """`rows` has `row` and the struct, as `cells`."""
+        rows = rows.sort("row")
+        typed = dict(zip(self.names, rows["cells"].struct.unnest(), strict=False))
+        cells = pl.DataFrame({name: _text(column) for name, column in typed.items()})
+        # Like a workbook's numbers, these have a point whatever `source.decimal` says. A whole decimal needs no
+        # such mark, and must not be suspected of having lost digits, as a long double is.
+        stored = {
+            name: cells[name].is_not_null() if column.dtype.is_float() else _has_point(cells[name])
+            for name, column in typed.items()
+            if column.dtype.is_float() or column.dtype.is_decimal()
+        }
+        return Batch(rows["row"].cast(pl.UInt32), cells, [], [], stored, 0.0, True, cells, pl.DataFrame(), ".")
+
+
+def find_column(frame: DataFrame, name: str, spec: str) -> types.StructField:
+    """Names compare as in a file's header."""
+    found = [field for field in frame.schema if column_key(field.name) == column_key(name)]
+    if not found:
+        fix = suggestion(name, frame.columns)
+        raise Stop("source-columns", f"the DataFrame of {spec} has no column {name!r}; {fix}")
+    if len(found) > 1:
+        raise Stop("source-columns", f"the DataFrame of {spec} has {len(found)} columns {name!r}; rename all but one")
+    return found[0]
+
+
+def column_of(field: types.StructField) -> Column:
+    return sql.col("`" + field.name.replace("`", "``") + "`")
+
+
+def _sendable(field: types.StructField, spec: str) -> Column:
+    """Text, a fractional number, or for an instant its microseconds, on which the session's zone cannot act."""
+    if isinstance(field.dataType, _PLAIN):
+        return column_of(field).cast("string")
+    if isinstance(field.dataType, types.FractionalType):
+        return column_of(field)
+    if isinstance(field.dataType, types.TimestampType):
+        return sql.unix_micros(column_of(field))
+    raise Stop(
+        "source-columns",
+        f"the column {field.name!r} of {spec} is {field.dataType.simpleString():.60}, which no cell can hold; "
+        "make it text first, as with array_join or to_json",
+    )
+
+
+def _text(column: pl.Series) -> pl.Series:
+    if column.dtype == pl.String:
+        return column
+    if column.dtype.is_integer():
+        return column.clip(-_FARTHEST, _FARTHEST).cast(pl.Datetime("us")).dt.to_string("%Y-%m-%dT%H:%M:%S%.fZ")
+    text = column.cast(pl.String)
+    if column.dtype.is_float():
+        text = text.scatter((~column.is_finite()).arg_true(), _NO_NUMBER).replace("-0.0", "0")
+        if len(at := text.str.contains("e", literal=True).arg_true()):
+            text = text.scatter(at, [f"{Decimal(each):f}" for each in text.gather(at)])
+    return text.str.replace(r"\.0*$|(\.[0-9]*[1-9])0+$", "${1}")
+
+
+def _has_point(text: pl.Series) -> pl.Series:
+    return text.str.contains(".", literal=True).fill_null(False)

@@ -1,0 +1,118 @@
+"""Brings each group of rows the parents that it refers to, and no others.
+
+A key may be any formula, so a group is worked twice: once to learn which keys it seeks, and after a join, with those.
+"""
+
+from collections.abc import Callable
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from datetime import date
+from functools import reduce
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import Any, cast
+
+import polars as pl
+from pyspark import Broadcast
+from pyspark.sql import DataFrame
+from pyspark.sql import functions as sql
+
+from mapc.runtime.duplicates import settle
+from mapc.runtime.evaluate import PROBLEMS
+from mapc.runtime.index import Index
+from mapc.runtime.model import Mapping
+from mapc.runtime.rows import Context, Formula, Loaded
+from mapc.runtime.scan import Parked, Scanned
+from mapc.runtime.stop import Stop
+from mapc.spark.groups import as_they_lie, each_group, joined, kept, together
+
+_INDEX = pl.Schema({"key": pl.String(), "spelled": pl.String(), "row": pl.UInt32(), "cause": pl.String()})
+_SOUGHT = pl.Schema({"spec": pl.String(), "key": pl.String()})
+
+ContextWork = Callable[[pl.DataFrame, Context], pl.DataFrame]
+
+
+@dataclass
+class Shipped:
+    """A `Context` on its way to the workers, without parents."""
+
+    mapping: Mapping[Formula]
+    today: date
+    tables: "Broadcast[dict[str, Loaded]]"
+    _indexed: dict[str, Loaded] | None = None
+
+    def context(self, parents: dict[str, Index]) -> Context:
+        """For workers only."""
+        if self._indexed is None:
+            # Polars does not promise the driver's hashes on another machine.
+            tables = self.tables.value.items()
+            self._indexed = {name: replace(table, index=Index(table.index.frame)) for name, table in tables}
+        return Context(self.mapping, self.today, self._indexed, parents)
+
+
+class _Listener(Index):
+    """Finds nothing, and notes what was sought."""
+
+    def __init__(self) -> None:
+        super().__init__(pl.DataFrame(schema=_INDEX))
+        self.sought = [pl.Series(dtype=pl.String)]
+
+    def find(self, keys: pl.Series) -> pl.Series:
+        self.sought.append(keys.cast(pl.String))
+        return super().find(keys)
+
+
+def with_their_parents(
+    frame: DataFrame,
+    shipped: Shipped,
+    indexes: dict[str, DataFrame],
+    work: ContextWork,
+    schema: pl.Schema,
+    rehearsal: ContextWork | None = None,
+) -> DataFrame:
+    """As `each_group`. `rehearsal` stands in for work that cannot be done while no parent is found."""
+    specs = list(indexes)
+    if not specs:
+        return each_group(frame, lambda rows: work(rows, shipped.context({})), schema)
+
+    def ask(rows: pl.DataFrame) -> pl.DataFrame:
+        listeners = {spec: _Listener() for spec in specs}
+        # The real work will stop at the same value.
+        with suppress(Stop):
+            (rehearsal or work)(rows, shipped.context(dict(listeners)))
+        return pl.concat(
+            pl.concat(listener.sought).drop_nulls().unique().to_frame("key").with_columns(spec=pl.lit(spec))
+            for spec, listener in listeners.items()
+        )
+
+    def answered(rows: pl.DataFrame) -> pl.DataFrame:
+        found = {spec: rows["parent"].filter(rows["spec"] == spec).struct.unnest().cast(_INDEX) for spec in specs}
+        context = shipped.context({spec: Index(parents) for spec, parents in found.items()})
+        return work(rows.filter(pl.col("spec").is_null()), context)
+
+    known = reduce(DataFrame.union, (index.withColumn("spec", sql.lit(spec)) for spec, index in indexes.items()))
+    answers = joined(each_group(frame, ask, _SOUGHT), known, ["spec", "key"])
+    answers = answers.select("group", "spec", sql.struct(*_INDEX.names()).alias("parent"))
+    return each_group(together(frame.unionByName(answers, allowMissingColumns=True)), answered, schema)
+
+
+def index_of(settled: DataFrame, shipped: Shipped) -> DataFrame:
+    """A spec's rows by key, as its children need them."""
+
+    def index(rows: pl.DataFrame) -> pl.DataFrame:
+        claims = rows["claims"].struct.unnest().cast({"@row": pl.UInt32})
+        problems = rows["problems"].explode().drop_nulls().struct.unnest().cast(PROBLEMS)
+        return _as_a_run_indexes(claims, problems, Context(shipped.mapping, shipped.today)).frame
+
+    holders = settled.where(sql.col("claims")["@key"].isNotNull() & ~sql.col("loser"))
+    groups = holders.select("claims", "problems", as_they_lie(sql.monotonically_increasing_id()).alias("group"))
+    return kept(each_group(groups, index, _INDEX).select(*_INDEX.names()))
+
+
+def _as_a_run_indexes(claims: pl.DataFrame, problems: pl.DataFrame, context: Context) -> Index:
+    """The runtime words root causes, and does so only for batches that are parked on disk."""
+    with TemporaryDirectory() as folder:
+        parked = Parked(Path(folder, "group"), 0, 0, 0, {})
+        claims.write_ipc(parked.file("claims"))
+        problems.write_ipc(parked.file("problems"))
+        return Scanned(context, Path(), cast(Any, None), [parked], settle(context.mapping, None)).index()

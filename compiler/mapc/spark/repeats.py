@@ -1,0 +1,83 @@
+"""Brings rows with one key or unique value together, and so decides what becomes of each row."""
+
+from dataclasses import replace
+from functools import reduce
+
+import polars as pl
+from pyspark.sql import Column, DataFrame
+from pyspark.sql import functions as sql
+
+from mapc.runtime.duplicates import settle
+from mapc.runtime.evaluate import PROBLEMS
+from mapc.runtime.model import Mapping
+from mapc.runtime.problems import Effect
+from mapc.runtime.rows import Formula
+from mapc.spark.groups import by_value, each_group, joined, kept, together, unpacked
+
+_KEY = "@key"
+# A row that was superseded has no `problem`.
+_LOST = pl.Schema({"row": pl.UInt32(), "order": pl.Int64(), "loser": pl.Boolean(), "problem": pl.Struct(PROBLEMS)})
+
+
+def failed(problem: Column) -> Column:
+    return problem["effect"] != Effect.NOTE.value
+
+
+def settled(evaluated: DataFrame, mapping: Mapping[Formula], count: int) -> DataFrame:
+    """Adds the problems of duplicates, `loser` (another row stands for its key) and `fate`."""
+    rows = evaluated.withColumns({"loser": sql.lit(False), "superseded": sql.lit(False)})
+    names = list(mapping.constraints)
+    if _KEY in names and mapping.duplicates != "reject":
+        # A superseded row claims no unique value, so the key is settled first.
+        rows = _with_losses(rows, mapping, [_KEY], count)
+        names.remove(_KEY)
+    if names:
+        rows = _with_losses(rows, mapping, names, count)
+    fate = (
+        sql.when(sql.col("superseded"), "filtered")
+        .when(sql.exists("problems", failed), "rejected")
+        .when(sql.col("load").isNull(), "filtered")
+        .otherwise("ready")
+    )
+    return rows.withColumn("fate", fate).drop("superseded")
+
+
+def _with_losses(rows: DataFrame, mapping: Mapping[Formula], names: list[str], count: int) -> DataFrame:
+    alone = [_with_only(mapping, name) for name in names]
+
+    def losses(rivals: pl.DataFrame) -> pl.DataFrame:
+        order = rivals["group"][0] % len(alone)
+        repeats = settle(alone[order], unpacked(rivals["claims"]).lazy())
+        rejected = repeats.problems.select("row", problem=pl.struct(pl.all()))
+        lost = pl.concat([rejected, repeats.superseded.to_frame("row")], how="diagonal")
+        return lost.with_columns(order=order, loser=pl.col("row").is_in(repeats.losers.implode()))
+
+    def claiming(order: int, name: str) -> DataFrame:
+        value = sql.col("claims")[name]
+        group = by_value(value, count) * len(names) + order
+        return rows.where(value.isNotNull() & ~sql.col("superseded")).select(group.alias("group"), "claims")
+
+    claims = reduce(DataFrame.union, (claiming(order, name) for order, name in enumerate(names)))
+    late = (
+        each_group(together(claims), losses, _LOST)
+        .groupBy("row")
+        .agg(
+            sql.bool_or("loser").alias("lost"),
+            sql.bool_or(sql.col("problem").isNull()).alias("gave_way"),
+            sql.array_compact(sql.array_sort(sql.collect_list(sql.struct("order", "problem")))["problem"]).alias(
+                "late"
+            ),
+        )
+    )
+    changes = {
+        "loser": sql.coalesce("lost", "loser"),
+        "superseded": sql.coalesce("gave_way", "superseded"),
+        "problems": sql.coalesce(sql.concat("problems", "late"), "problems", "late"),
+    }
+    return kept(joined(rows, late, "row", "left").withColumns(changes).select(*rows.columns))
+
+
+def _with_only(mapping: Mapping[Formula], constraint: str) -> Mapping[Formula]:
+    """A group holds all the rivals of one constraint only."""
+    outputs = tuple(replace(output, unique=output.name == constraint) for output in mapping.outputs)
+    return replace(mapping, outputs=outputs, key=mapping.key if constraint == _KEY else ())

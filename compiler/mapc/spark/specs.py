@@ -1,0 +1,49 @@
+"""Compiles the specs that have a DataFrame, and refuses what Spark cannot run."""
+
+import warnings
+from collections.abc import Collection
+
+from mapc.diagnostics import Diagnostic, suggestion
+from mapc.emit.targets import definition
+from mapc.pipeline import Request, compile_selection
+from mapc.runtime.build import Build
+from mapc.runtime.model import Mapping
+from mapc.runtime.rows import Formula
+from mapc.runtime.run import with_parents
+from mapc.runtime.stop import Stop
+from mapc.spec.workspace import select
+
+
+def compile_named(
+    request: Request, names: Collection[str], environment: str | None
+) -> tuple[Build, dict[str, Mapping[Formula]]]:
+    """The mappings come parents first."""
+    specs = select(request.path, definition())
+    compiled = compile_selection([spec for spec in specs if spec.name in names], request)
+    diagnostics = compiled.report.diagnostics
+    if errors := [each for each in diagnostics if each.severity == "error"]:
+        raise Stop(errors[0].rule, "\n".join(map(_line, errors)))
+    for name in names:
+        if name not in compiled.plans:
+            fix = suggestion(name, [spec.name for spec in specs])
+            raise Stop("unknown-spec", f"{request.path} has no spec `{name}`; {fix}")
+    for warning in diagnostics:
+        warnings.warn(_line(warning), stacklevel=3)
+    build = compiled.in_memory()
+    mappings, _ = with_parents(build, list(names), environment)
+    for name, mapping in mappings.items():
+        if name not in names:
+            raise Stop("no-source", f"PARENT needs the rows of the spec {name}; give a DataFrame for it too")
+        if mapping.file_fields:
+            raise Stop(
+                "target-cannot-load",
+                f"{name} loads files into {mapping.file_fields[0]}, which go to the loader in a folder beside the "
+                "rows, and Spark gives only rows; use `mapc run` for this spec",
+            )
+    return build, mappings
+
+
+def _line(diagnostic: Diagnostic) -> str:
+    file = diagnostic.span.file
+    line, column = file.position(diagnostic.span.start)
+    return "; ".join(filter(None, [f"{file.path}:{line}:{column}: {diagnostic.message}", diagnostic.fix]))
