@@ -77,7 +77,9 @@ def test_a_tables_dates_are_read_by_its_own_settings(mapper, formula):
 
 
 def test_two_readings_in_a_table_name_the_tables_setting(mapper, users):
-    assert "`tables.users.decimal`" in mapper.stop("Number__c", "=LOOKUP(users.Rate, [A])", ["jo"], tables=users())
+    assert mapper.mistakes("Number__c", "=LOOKUP(users.Rate, [A])", tables=users()) == ["ambiguous-number"]
+    message = mapper.stop("Number__c", "=2 * LOOKUP(users.Rate, [A])", ["jo"], tables=users())
+    assert "`tables.users.decimal`" in message
 
 
 def test_an_export_from_the_org_inherits_no_settings(mapper, project):

@@ -58,8 +58,8 @@ CONSTANTS = {
 # Each result type's calls. A small letter is an argument that may also be a bare column or NULL.
 CALLS = {
     "T": "&:tt &:ttt TRIM:t UPPER:t LOWER:t PROPER:t LEFT:tn RIGHT:tn MID:tnn SUBSTITUTE:ttt LPAD:tW RPAD:tW LPAD:tWt "
-    "RPAD:tnt LPAD:tn TEXT:N TEXT:B TEXT:D TEXT:M TEXT:L TEXT:t DIGITS:t HTMLENCODE:t HASH:t REGEXEXTRACT:tP REGEXEXTRACT:tQ "
-    "REGEXREPLACE:tPR REGEXREPLACE:tQS JOIN:ttt JOIN:tLt JOIN:tt PART:ttn KEY:tt KEY:t UPPER:K",
+    "RPAD:tnt LPAD:tn TEXT:N TEXT:B TEXT:D TEXT:M TEXT:L TEXT:t DIGITS:t HTMLENCODE:t HASH:t REGEXEXTRACT:tP "
+    "REGEXREPLACE:tPR REGEXREPLACE:tQS JOIN:ttt JOIN:tLt JOIN:tt PART:ttn KEY:tt KEY:t UPPER:K REGEXEXTRACT:tQ",
     "N": "+:nn -:nn *:nn /:nn negate:n -:DD -:MM LEN:t FIND:tt FIND:ttn VALUE:n VALUE:X ROUND:n ROUND:nI FLOOR:n "
     "CEILING:n ABS:n MIN:Nn MAX:nNn MIN:N MOD:nn YEAR:d MONTH:d DAY:d",
     "B": "&&:bb ||:bbb AND:b AND:bbb OR:bb NOT:b =:Tt <>:tT =:Nn <>:nN =:Bb =:Dd =:mM <:Nn <=:nN >:Dd >=:mM "
