@@ -16,6 +16,7 @@ BULK = [
     ("Moment__c", "2025-04-28T09:00:00", ("warning", "missing-timezone", "`2025-04-28T09:00:00.000Z` if it is in UTC")),
     ("Moment__c", "2025-04-28", ("error", "loader-form", "`2025-04-28T00:00:00.000Z` if it is in UTC")),
     ("Moment__c", "2025-04-28 09:00 +02:00", ("error", "loader-form", "`2025-04-28T07:00:00.000Z`")),
+    ("Moment__c", "03/04/2025 09:00", ("error", "ambiguous-date", "write its day as `2025-03-04`")),
     ("Time__c", "07:00:00.000Z", FINE),
     ("Time__c", "19:00", ("error", "loader-form", "`19:00:00.000Z`")),
     ("Number__c", "-12.5", FINE),
@@ -135,6 +136,17 @@ def test_record_types_are_named_by_label(lint):
     found = lint("Name,RecordType.Name\na,Partner Firm\nb,Partner\nc,Internal\n", "Account")
     assert found.places == [("unknown-record-type", 3, 3), ("unavailable-record-type", 4, 3)]
     assert "Partner Firm" in found[0]["fix"]
+
+
+def test_a_record_types_id_must_be_this_orgs(lint):
+    for column in ("RecordTypeId", "RecordType.Id"):
+        found = lint(f"Name,{column}\na,0125g0000000001\nb,0129z0000000001\n", "Account")
+        assert found.places == [("unknown-record-type", 3, 3)]
+
+
+def test_codes_in_an_address_text_field_are_sent_to_the_code_field(lint):
+    [found] = lint("Id,BillingCountry\n001000000000001,Canada\n001000000000002,CA\n", "Account --operation update")
+    assert (found["line"], found["fix"]) == (3, "write the name, or put codes in BillingCountryCode")
 
 
 def test_a_parent_in_the_same_file_needs_a_second_pass(lint):

@@ -2,6 +2,7 @@
 
 import json
 from base64 import b64decode
+from functools import cache
 
 import pytest
 
@@ -17,19 +18,6 @@ FLAGS = {
     "update": ("updateable",),
     "upsert": ("createable", "updateable"),
     "delete": ("deletable",),
-}
-PREFIXES = {
-    "Account": "001",
-    "Contact": "003",
-    "User": "005",
-    "Opportunity": "006",
-    "Group": "00G",
-    "Lead": "00Q",
-    "Case": "500",
-    "Campaign": "701",
-    "Pricebook2": "01s",
-    "Product2": "01t",
-    "RecordType": "012",
 }
 SAMPLES = {
     "boolean": "true",
@@ -50,6 +38,13 @@ def read(path):
     return document.get("result", document)
 
 
+@cache
+def key_prefixes():
+    """No describe of a user or a queue is among the files."""
+    known = {each["name"]: str(each["keyPrefix"]).zfill(3) for each in map(read, DESCRIBES) if each.get("keyPrefix")}
+    return known | {"User": "005", "Group": "00G"}
+
+
 def choice(field, row, fields):
     """An entry that the row's controlling value allows, if there is one."""
     entries = [entry for entry in field["picklistValues"] if entry["active"]]
@@ -61,7 +56,7 @@ def choice(field, row, fields):
     return entries[0]["value"] if entries else ""
 
 
-def valid_cell(field, row, describe, prefixes):
+def valid_cell(field, row, describe):
     """Texts and numbers are as long as the field allows."""
     kind = field["type"]
     if field["name"] == "RecordTypeId":
@@ -69,7 +64,7 @@ def valid_cell(field, row, describe, prefixes):
         return usable[0]["recordTypeId"] if usable else ""
     if kind in ("id", "reference"):
         target = describe["name"] if kind == "id" else field["referenceTo"][0]
-        return prefixes.get(target, "a0Z") + "000000000aBc"
+        return key_prefixes().get(target, "a0Z") + "000000000aBc"
     if "picklist" in kind and field["picklistValues"]:
         return choice(field, row, {each["name"]: each for each in describe["fields"]})
     if kind == "int":
@@ -81,11 +76,10 @@ def valid_cell(field, row, describe, prefixes):
 
 
 def writable(describe, operation, key):
-    flags = {"insert": ["createable"], "update": ["updateable"], "upsert": ["createable", "updateable"]}
     fields = [
         field
         for field in describe["fields"]
-        if field["name"] == key or any(field[flag] for flag in flags.get(operation, ()))
+        if field["name"] == key or any(field.get(flag) for flag in FLAGS[operation])
     ]
     # Controllers come before the fields that depend on them.
     controllers = {field["name"]: field.get("controllerName") for field in fields}
@@ -100,13 +94,11 @@ def writable(describe, operation, key):
 @pytest.mark.parametrize("path", DESCRIBES, ids=lambda path: f"{path.parent.name}/{path.stem}")
 def test_every_writable_field_loads(tmp_path, path, operation):
     describe, project = read(path), Project(tmp_path, describe=None)
-    siblings = map(read, path.parent.glob("*.json"))
-    prefixes = PREFIXES | {each["name"]: str(each["keyPrefix"]).zfill(3) for each in siblings if each.get("keyPrefix")}
     external = [field["name"] for field in describe["fields"] if field["externalId"] and operation == "upsert"]
     key = None if operation == "insert" else [*external, "Id"][0]
     row = {}
     for field in writable(describe, operation, key):
-        row[field["name"]] = valid_cell(field, row, describe, prefixes)
+        row[field["name"]] = valid_cell(field, row, describe)
     if "Name" in row and "LastName" in row:
         row["Name"] = ""
     project.write("data.csv", [list(row), row.values()])

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 
 import polars as pl
 
-from mapc.check.field_rules import VALUE_TYPES
+from mapc.check.field_rules import VALUE_TYPES, code_field
 from mapc.formula.types import Type
 from mapc.lint.columns import Column
 from mapc.lint.implied_spec import Job
@@ -16,6 +16,7 @@ from mapc.runtime.evaluate import PROBLEMS
 from mapc.runtime.model import CLEARED
 from mapc.runtime.problems import Effect, Problem
 from mapc.runtime.values import FAILED
+from mapc.snapshot.model import RecordType
 
 # A frame of cells has each one's `row`, its `value` as written, and the `right` spelling if the runtime could read it.
 _VALUE, _RIGHT = pl.col("value"), pl.col("right")
@@ -23,6 +24,7 @@ _TRIMMED = _VALUE.str.strip_chars()
 # Salesforce loads these, although rarely as they were meant.
 _LOADED_ANYWAY = ("too-many-decimals", "bad-phone", "bad-url", "ambiguous-number")
 _LOADED_UNLESS_RESTRICTED = ("unlisted-value", "inactive-value", "dependent-value")
+_RECORD_TYPE_KEYS = {"Name": "label", "DeveloperName": "developer_name", "Id": "id"}
 _REFUSED = fault("loader-form", "error", "is not in a form that {loader} reads rightly")
 _PADDED = fault("loader-form", "warning", "has spaces around it, which {loader} is not known to drop")
 
@@ -94,12 +96,12 @@ class ColumnJudge:
 
     def _record_types(self, key: str) -> Iterator[Check]:
         types = self.job.owner.record_types
-        names = {each: each.label if key == "Name" else each.developer_name for each in types}
-        if not types or key not in ("Name", "DeveloperName"):
+        if not types or key not in _RECORD_TYPE_KEYS:
             return
+        names: dict[RecordType, str] = {each: getattr(each, _RECORD_TYPE_KEYS[key]) for each in types}
         usable = [name for each, name in names.items() if each.available]
         given, fix = _RIGHT.str.to_lowercase(), f"write one of {', '.join(dict.fromkeys(usable))}"
-        message = f"is not the {'label' if key == 'Name' else 'developer name'} of a record type in the snapshot"
+        message = f"is not the {_RECORD_TYPE_KEYS[key].replace('_', ' ')} of a record type in the snapshot"
         yield (
             ~given.is_in([name.lower() for name in names.values()]),
             fault("unknown-record-type", "error", message, fix),
@@ -163,15 +165,18 @@ class ColumnJudge:
         )
         found = for_a_file(found, self.job.operation == "upsert" and not is_key)
         first, other, year = (_TRIMMED.str.extract("^([0-9]+)[^0-9]+([0-9]+)[^0-9]+([0-9]{4})", n) for n in (1, 2, 3))
+        verb = "write" if holds.type == "date" else "write its day as"
         first, other = first.str.zfill(2), other.str.zfill(2)
         dates = pl.format(
-            "write `{}-{}-{}` if the month is first, or `{}-{}-{}`", year, first, other, year, other, first
+            verb + " `{}-{}-{}` if the month is first, or `{}-{}-{}`", year, first, other, year, other, first
         )
         number = _TRIMMED.str.replace_all("[^-0-9.,]", "").str.replace(",", ".")
         numbers = pl.format(
             "write `{}` or `{}`", number.str.replace(".", "", literal=True), number.str.replace(r"\.?0+$", "")
         )
         fix = pl.when(rule == "ambiguous-date").then(dates).when(rule == "ambiguous-number").then(numbers)
+        if codes := code_field(holds, self.job.owner):
+            fix = fix.when(rule == "unlisted-value").then(pl.lit(f"write the name, or put codes in {codes.name}"))
         return found.with_columns(
             field=pl.lit(self.column.name),
             fix=pl.coalesce(fix, "fix"),

@@ -1,12 +1,12 @@
 """Reads the rule records: one TOML file per topic, with a `title` and then a table per rule, named by its id.
 
-    when         a list of the keys of `OCCASIONS`
-    summary      one sentence
-    explanation  what happens, and the reason for the rule
-    fix          what to do
-    command      breaks the rule, `mapc check` by default; of several lines, the last does
-    files        the example's files by path; `specs/describe` holds the snapshot of tests/cases/describe
-    setup        optional: in words, what `files` cannot show; tests/rules/setups.py then makes it
+when         a list of the keys of `OCCASIONS`
+summary      one sentence
+explanation  what happens, and the reason for the rule
+fix          what to do
+command      breaks the rule, `mapc check` by default; of several lines, the last does
+files        the example's files by path; `specs/describe` holds the snapshot of tests/cases/describe
+setup        optional: in words, what `files` cannot show; tests/rules/setups.py then makes it
 """
 
 import tomllib
