@@ -4,7 +4,7 @@ import shutil
 
 import javaproperties
 import pytest
-from hypothesis import given
+from hypothesis import example, given
 from hypothesis import strategies as st
 
 from mapc.runtime.source.names import column_key, column_name
@@ -242,6 +242,7 @@ def test_any_sdl_gives_a_well_formed_spec_or_a_message(tmp_path_factory, text, n
 
 
 @given(st.text(min_size=1, max_size=8).filter(can_write), st.text(min_size=1, max_size=8).filter(can_write))
+@example("²h\r\x8f®N\x98×", "²h\r\x8f®N\x98×")
 def test_escaped_columns_and_constants_arrive_unchanged(tmp_path_factory, column, constant):
     column = column_name(column.replace(",", "").replace('"', "")) or "c"
     project = Project(tmp_path_factory.mktemp("sdl"))

@@ -136,6 +136,12 @@ def test_sfdmu_parents_given_by_their_old_ids(project):
     assert project.run("Contact").column("Account.Legacy_Id__c") == ["C1"]
 
 
+def test_sfdmu_ids_that_would_load_unchanged_are_marked(project):
+    project.write("old/Part__c.csv", "Key__c,Kit__c,Kit__r.Name\nP1,x1,Kit\n")
+    written = sfdmu(project, "Part__c", upsert("SELECT Kit__c FROM Part__c", "Key__c"))
+    assert "Kit__c would load the file's Ids as they are" in written.said
+
+
 def test_sfdmu_code_and_mock_data_are_not_dropped_silently(project):
     project.write("old/ValueMapping.csv", "ObjectName,FieldName,RawValue,Value\nContact,Title,x,eval(boom())\n")
     mocked = {"updateWithMockData": True, "mockFields": [{"name": "Email", "pattern": "email"}]}

@@ -60,7 +60,8 @@ def read_sdl(path: Path) -> Sdl:
     with suppress(UnicodeDecodeError):
         content.decode()
         encoding = "utf-8"
-    lines, comments = [], []
+    lines: list[Line] = []
+    comments = []
     number = 1
     try:
         for item in javaproperties.parse(content.decode(encoding)):

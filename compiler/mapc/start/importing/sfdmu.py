@@ -169,7 +169,8 @@ def _add_fields(task: _Task, job: _Job) -> None:
 
 def _remarks(task: _Task, target: str, formula: str) -> list[Remark]:
     load, info = task.load, task.load.info(target)
-    may_refer = bool(info.reference_to) if info else target.endswith("Id") and target != "Id"
+    has_keys = any(column.startswith(target.removesuffix("__c") + "__r.") for column in load.header or ())
+    may_refer = bool(info.reference_to) if info else has_keys or (target.endswith("Id") and target != "Id")
     if may_refer and formula.startswith("["):
         return [todo(f"{target} would load the file's Ids as they are; for another org's, use REF or PARENT")]
     return load.reference_remarks(target, formula)
