@@ -281,7 +281,7 @@ def test_unprocessed_rows_are_retried_but_load_files_are_not_taken_for_them(proj
     unprocessed = loader_file(project, "750-unprocessed-records.csv", ("Key__c", "Name"), ("A", "n0"))
     (project.folder / "empty.csv").touch()
     success = loader_file(project, "s.csv", *SOAP_SUCCESS)
-    result = results(project, unprocessed, success, "empty.csv", *outcome.folder.glob("bulk2/*.csv"))
+    result = results(project, unprocessed, success, "empty.csv", outcome.folder / "bulk2/*.csv")
     assert "1 saved, 1 failed, 1 with no result" in result.stdout
     assert column(written(project, "errors.csv"), "cause") == ["UNPROCESSED", "NO_RESULT"]
     assert column(written(project, "retry.csv"), "key") == ["A"]
@@ -394,3 +394,12 @@ def test_a_load_and_its_retry_save_each_row_once(rows, has_key):
             assert results(project, *load(org, project, "things")).code == 0
         assert len(org.records("Thing__c")) == len(rows)
         assert project.mapc("verify", "specs/things.yaml", export(org, project, "things")).code == 0
+
+
+def test_mended_rejects_are_a_round_too(project, org):
+    folder = keyed(project, "A", "").folder
+    results(project, *load(org, project, "things"))
+    project.run("things", "--source", rewrite(folder / "rejected-rows.csv", lambda row: row | {"key": "B"}))
+    org.fail_rows("Thing__c", lambda row: True)
+    assert "2 sent, 1 saved, 1 failed" in results(project, *load(org, project, "things")).stdout
+    assert written(project, "retry.csv", 2) == [{"key": "B", "name": "n1"}]

@@ -43,7 +43,6 @@ DEFAULT_ADVICE = "mend the rows or the org as the message says, then retry"
 
 # Over SOAP, Data Loader writes the message without its code.
 _BY_MESSAGE = {
-    "PARENT_NOT_FOUND": "foreign key external id.*not found",
     "UNABLE_TO_LOCK_ROW": "^unable to obtain exclusive access",
     "REQUIRED_FIELD_MISSING": "^required fields are missing",
     "STRING_TOO_LONG": "data value too large",
@@ -55,29 +54,29 @@ _BY_MESSAGE = {
     "CONVERSION_ERROR": "^error converting value",
 }
 _CODE = r"^([A-Z][A-Z0-9]*(?:_[A-Z0-9]+)+):"
-_FIELDS = r"(?::([\w, ]*?) ?--|\s*Error fields: ?([\w, ]*?))\s*$"
+# Bulk 2.0 and Bulk 1.0 each end a message with the fields at fault.
+_ENDING = r"(?::[A-Za-z0-9_, ]*--|Error fields:[A-Za-z0-9_, ]*)$"
+# This has the same code as any value that cannot be read.
+_NO_PARENT = "Foreign key external ID: .* not found"
 _ID_OR_NUMBER = r"\b\w*[0-9]\w*\b"
 
 
 def explained(errors: pl.Series) -> pl.DataFrame:
     """The `cause`, `fields` and `message` of each error, and the `kind` that parts one cause's groups."""
-    error = pl.lit(errors).str.strip_chars()
-    message = error.str.replace(_CODE, "").str.replace(_FIELDS, "").str.strip_chars()
-    parts = pl.select(
-        code=error.str.extract(_CODE),
-        fields=pl.coalesce(error.str.extract(_FIELDS, 1), error.str.extract(_FIELDS, 2)).replace("", None),
-        message=message,
+    error, cause, said = pl.col("error"), pl.col("cause"), pl.col("message")
+    parts = pl.DataFrame({"error": errors.str.strip_chars()}).select(
+        cause=pl.when(error.is_null()).then(pl.lit(UNPROCESSED)).otherwise(error.str.extract(_CODE)),
+        ending=error.str.extract(_ENDING, 0).fill_null(""),
+        error=error,
     )
-    code, said = pl.col("code"), pl.col("message")
-    guessed = pl.coalesce(
-        pl.when(said.str.contains(f"(?i){form}")).then(pl.lit(name)) for name, form in _BY_MESSAGE.items()
+    parts = parts.select(
+        cause=pl.when(error.str.contains(_NO_PARENT)).then(pl.lit("PARENT_NOT_FOUND")).otherwise(cause),
+        fields=pl.col("ending").str.strip_prefix("Error fields").str.strip_chars(":- ").replace("", None),
+        message=error.str.strip_suffix(pl.col("ending")).str.strip_prefix(cause.fill_null("") + ":").str.strip_chars(),
     )
-    cause = pl.when(said.is_null()).then(pl.lit(UNPROCESSED)).when(guessed == "PARENT_NOT_FOUND").then(guessed)
-    parts = parts.with_columns(cause=cause.otherwise(pl.coalesce(code, guessed, pl.lit(_OTHER))))
+    if parts["cause"].has_nulls():
+        guesses = (pl.when(said.str.contains(f"(?i){form}")).then(pl.lit(name)) for name, form in _BY_MESSAGE.items())
+        parts = parts.with_columns(pl.coalesce(cause, *guesses, pl.lit(_OTHER)))
     # The org's own messages quote each row's values, whereas those of its rules and triggers name the rule.
-    by_message = pl.col("cause").is_in([_OTHER, "FIELD_CUSTOM_VALIDATION_EXCEPTION"]) | pl.col("cause").str.starts_with(
-        "CANNOT_"
-    )
-    return parts.select(
-        "cause", "fields", "message", kind=pl.when(by_message).then(said.str.replace_all(_ID_OR_NUMBER, ""))
-    )
+    by_message = cause.is_in([_OTHER, "FIELD_CUSTOM_VALIDATION_EXCEPTION"]) | cause.str.starts_with("CANNOT_")
+    return parts.with_columns(kind=pl.when(by_message).then(said).str.replace_all(_ID_OR_NUMBER, ""))

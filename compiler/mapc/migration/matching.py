@@ -59,11 +59,12 @@ class _Matcher:
         self._check_object(pending)
         lines = sent.lines.select((pl.col("@step") == step).arg_true()).to_series()
         pending = self._pair(pending, lines, self._keys.gather(lines), state, by_key=True)
-        for form in (spelling.canonical, spelling.after_excel):
+        every_column = tuple(dict.fromkeys(column for file in sent.of_step(step) for column in file.header))
+        for form in (_as_written, spelling.canonical, spelling.after_excel):
             if pending.height and columns:
                 prints = pl.concat(sent.content_of(batch, columns, form) for _, batch in self._read(files, columns))
                 pending = pending.with_columns(prints.gather(pending["@result"]).alias("@print"))
-                whole = self._content(step, tuple(sent.fields), spelling.canonical)
+                whole = self._content(step, every_column, _as_written)
                 own = _unless_shared(
                     self._content(step, columns, form), sent.lines["@key"].gather(lines).fill_null(whole)
                 )
@@ -126,6 +127,10 @@ class _Matcher:
             )
 
 
+def _as_written(cells: pl.Series, field: Field) -> pl.Series:
+    return cells.fill_null("")
+
+
 def _lasting_key(cells: pl.Series, key: Field) -> pl.Series:
     """Excel drops a key's leading zeros, and the last digits of a long one."""
     return spelling.without_zeros(spelling.as_key(without(cells, cells.str.contains(LOST_DIGITS)), key))
@@ -133,8 +138,8 @@ def _lasting_key(cells: pl.Series, key: Field) -> pl.Series:
 
 def _unless_shared(prints: pl.Series, identities: pl.Series) -> pl.Series:
     """A print that two different lines have identifies neither."""
-    frame = pl.DataFrame({"@print": prints, "identity": identities})
-    return frame.select(pl.when(pl.col("identity").n_unique().over(_PRINT) == 1).then(_PRINT)).to_series()
+    pairs = pl.DataFrame({"@print": prints, "identity": identities}).unique()["@print"]
+    return without(prints, prints.is_in(pairs.filter(~pairs.is_first_distinct()).implode()).fill_null(False))
 
 
 def _numbered(frame: pl.DataFrame) -> pl.DataFrame:

@@ -1,7 +1,9 @@
 """Reads the result files of Bulk API 2.0 and of Data Loader, and finds the step that each belongs to."""
 
+import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from glob import glob
 from pathlib import Path
 
 import polars as pl
@@ -16,6 +18,7 @@ from mapc.runtime.stop import Stop
 
 # Over SOAP and Bulk 1.0, Data Loader writes its own verdict into columns with these names.
 _OVERWRITTEN = ("status", "error")
+_OURS = re.compile(r"(?:header.*|(?:resend-)?(?:load|update|link|clear)(?:-\w+)*-[0-9]+)\.csv")
 
 
 @dataclass(frozen=True)
@@ -66,7 +69,20 @@ def whole_rows(reader: Reader, path: Path) -> Iterator[Batch]:
         yield batch
 
 
-def recognise(path: Path) -> ResultFile:
+def result_files(given: Sequence[Path]) -> list[ResultFile]:
+    """Each file once. Wildcards are expanded here, since no Windows shell does it."""
+    paths = [path for each in given for path in _expanded(each)]
+    distinct = {path.resolve(): path for path in paths if not (path.is_file() and path.stat().st_size == 0)}
+    # A wildcard takes in mapc's own files too, which look like lists of unprocessed rows.
+    return [file for file in map(_recognise, distinct.values()) if file.own or not _OURS.fullmatch(file.path.name)]
+
+
+def _expanded(pattern: Path) -> list[Path]:
+    found = [] if pattern.exists() else sorted(glob(str(pattern)))  # noqa: PTH207
+    return list(map(Path, found)) or [pattern]
+
+
+def _recognise(path: Path) -> ResultFile:
     names = read_columns(path, Source(), ("sf__Id", "sf__Created", "sf__Error", "ID", "STATUS", "ERROR"))
     # The loaders' own names differ from those of fields in letter case.
     at = {name: position for position, name in enumerate(names)}

@@ -4,7 +4,7 @@ import hashlib
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from itertools import count
-from pathlib import Path, PurePosixPath
+from pathlib import Path
 
 import polars as pl
 
@@ -12,7 +12,7 @@ from mapc.migration import advice, rounds
 from mapc.migration.id_table import id_table
 from mapc.migration.listing import first_rows, write_listing
 from mapc.migration.matching import Leftovers, apply_results
-from mapc.migration.result_files import recognise
+from mapc.migration.result_files import result_files
 from mapc.migration.retry import RETRY, find_source, write_source_rows
 from mapc.migration.rounds import Round
 from mapc.migration.sent import IN_MAIN, MAIN, SAVED, UNKNOWN, Sent, State
@@ -50,14 +50,7 @@ class Results:
 
 def read_results(plan: Plan, history: list[Round], paths: Sequence[Path], folder: Path, stage: Path) -> Results:
     """Record the results, and write all that does not need the source. `folder` is `out/<spec>`."""
-    # A wildcard takes in the load files too, which look like lists of unprocessed rows.
-    load_names = {PurePosixPath(name).name for each in history for name in each.files}
-    paths = [path for path in paths if not (path.is_file() and path.stat().st_size == 0)]
-    files = [
-        file
-        for file in map(recognise, {path.resolve(): path for path in paths}.values())
-        if file.own or file.path.name.removeprefix("resend-") not in load_names
-    ]
+    files = result_files(paths)
     target = "dataloader" if any(file.by_data_loader for file in files) else "bulk2"
     rehearsal = [each.through(target) for each in rounds.last_rehearsal(history, plan.mapping.source.file)]
     sent = Sent(plan, rehearsal)
@@ -91,7 +84,7 @@ def write_retry(results: Results, build: Build, source: Path | None, stage: Path
         _set_aside(folder, name)
     wanted = {name: own for name, own in wanted.items() if own.height}
     if wanted:
-        source = source or find_source(results.sent, results.earlier)
+        source = source or find_source(results.sent, results.earlier, folder.parent.parent)
         write_source_rows(results.sent, build, source, {stage / name: own for name, own in wanted.items()})
     (folder / written.MANIFEST).write_bytes(written.manifest({name: _checksum(stage / name) for name in wanted}))
     for name, own in wanted.items():

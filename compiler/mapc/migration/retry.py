@@ -18,18 +18,23 @@ from mapc.runtime.rows import Formula, Rows
 from mapc.runtime.source.reader import open_source
 from mapc.runtime.stop import Stop
 from mapc.runtime.values import Origin
+from mapc.runtime.written import REJECTED_ROWS
 
 RETRY = "retry.csv"
 
 
-def find_source(sent: Sent, earlier: Sequence[Round]) -> Path:
-    """The file that the last run read, of which only the name is known."""
+def find_source(sent: Sent, earlier: Sequence[Round], folder: Path) -> Path:
+    """The file that the last run read, of which only the name is known. `folder` is `out/<spec>`."""
     run, own = sent.rounds[-1], sent.plan.mapping.source.file
     if own and PurePosixPath(own).name == run.source:
         return sent.plan.project / own
-    for each in reversed(earlier):
-        if (each.folder / run.source).is_file():
-            return each.folder / run.source
+    places = [*(each.folder / run.source for each in reversed(earlier)), Path(run.source)]
+    if run.source == REJECTED_ROWS:
+        # The run has put its own rejects in that file's place.
+        places += sorted(folder.glob("rejected-rows.kept-*.csv"), key=lambda path: (len(path.name), path.name))[-1:]
+    for place in places:
+        if place.is_file():
+            return place
     raise Stop("no-source", f"the run read {run.source}, which holds the rows to retry; name it with `--source`")
 
 
