@@ -403,3 +403,20 @@ def test_mended_rejects_are_a_round_too(project, org):
     org.fail_rows("Thing__c", lambda row: True)
     assert "2 sent, 1 saved, 1 failed" in results(project, *load(org, project, "things")).stdout
     assert written(project, "retry.csv", 2) == [{"key": "B", "name": "n1"}]
+
+
+def test_a_failure_that_was_made_good_by_hand_is_no_failure(project):
+    keyed(project, "C")
+    error = loader_file(project, "e.csv", ("Key__c", "Name", "ERROR"), ("C", "n0", LOCKED))
+    assert results(project, error).code == 1
+    assert results(project, error, loader_file(project, "s.csv", *SOAP_SUCCESS)).code == 0
+    assert (written(project, "retry.csv"), written(project, "errors.csv")) == (None, None)
+
+
+def test_a_retry_with_no_ready_row_loses_nothing(project, org):
+    keyed(project, "A")
+    files = load(org, project, "things")
+    results(project, *files)
+    project.run("things", "--source", project.write("more.csv", [("key", "name"), ("", "x")]))
+    assert "1 sent, 1 saved" in results(project, *files).stdout
+    assert "1 sent, 1 as sent" in project.mapc("verify", "specs/things.yaml", export(org, project, "things")).stdout

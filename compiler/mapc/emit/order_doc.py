@@ -75,7 +75,9 @@ def _refreshes(variants: Sequence[Plan], loaded: dict[str, Plan]) -> Iterator[St
 def _loads(plan: Plan, load: str) -> Iterator[Step]:
     spec, mapping = cell_code(plan.name), plan.mapping
     operation = plan.operation(load).replace("hardDelete", "hard-delete").capitalize()
-    action = f"{operation} `{plan.object.name}`" + (f" by `{mapping.key[0]}`" if operation == "Upsert" else "")
+    action = f"{operation} `{plan.object.name}`" + (
+        f" by `{mapping.key[0]}`" if operation == "Upsert" and mapping.key else ""
+    )
     if load == "link":
         action = "Second pass: set " + ", ".join(f"`{each.name}`" for each in mapping.outputs if each.second_pass)
     elif mapping.existing:

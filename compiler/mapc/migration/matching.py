@@ -50,30 +50,39 @@ class _Matcher:
             self._keys = _unless_shared(self._keys, sent.lines["@key"])
 
     def match(self, files: list[ResultFile], state: State, step: str, columns: tuple[str, ...]) -> None:
-        sent = self.sent
-        batches = [
-            batch.select("@at", *OUTCOME, sent.key_of(batch, _lasting_key).alias("@print"), file=pl.lit(str(file.path)))
-            for file, batch in self._read(files, sent.key_columns)
-        ]
-        pending = pl.concat(batches).with_row_index("@result")
-        self._check_object(pending)
-        lines = sent.lines.select((pl.col("@step") == step).arg_true()).to_series()
-        pending = self._pair(pending, lines, self._keys.gather(lines), state, by_key=True)
-        every_column = tuple(dict.fromkeys(column for file in sent.of_step(step) for column in file.header))
-        for form in (_as_written, spelling.canonical, spelling.after_excel):
-            if pending.height and columns:
-                prints = pl.concat(sent.content_of(batch, columns, form) for _, batch in self._read(files, columns))
-                pending = pending.with_columns(prints.gather(pending["@result"]).alias("@print"))
-                whole = self._content(step, every_column, _as_written)
-                own = _unless_shared(
-                    self._content(step, columns, form), sent.lines["@key"].gather(lines).fill_null(whole)
-                )
-                pending = self._pair(pending, lines, own, state, by_key=False)
+        """By key if there is one; then whatever is left by its values, ever more loosely."""
+        lines = self.sent.lines.select((pl.col("@step") == step).arg_true()).to_series()
+        forms: list[Form | None] = [None] if self.sent.key_columns else []
+        forms += [_as_written, spelling.canonical, spelling.after_excel] if columns else []
+        pending = None
+        for form in forms or [None]:
+            results = pl.concat(self._printed(files, columns, form)).with_row_index("@result")
+            if pending is None:
+                self._check_object(results)
+            else:
+                results = results[pending["@result"]]
+            prints = self._keys.gather(lines) if form is None else self._telling(step, lines, columns, form)
+            pending = self._pair(results, lines, prints, state, by_key=form is None)
+            if pending.is_empty():
+                break
+        assert pending is not None
         self.leftovers.strays.append(pending.select("file", row="@at"))
 
-    def _read(self, files: list[ResultFile], columns: Sequence[str]) -> Iterator[tuple[ResultFile, pl.DataFrame]]:
-        upsert = self.sent.plan.mapping.operation == "upsert"
-        return ((file, batch) for file in files for batch in file.read(columns, upsert))
+    def _printed(self, files: list[ResultFile], columns: Sequence[str], form: Form | None) -> Iterator[pl.DataFrame]:
+        """The results, each with a hash of its values in this form, or with no form, of its key."""
+        sent = self.sent
+        for file in files:
+            for batch in file.read(columns if form else sent.key_columns, sent.plan.mapping.operation == "upsert"):
+                prints = sent.content_of(batch, columns, form) if form else sent.key_of(batch, _lasting_key)
+                yield batch.select("@at", *OUTCOME, prints.alias("@print"), file=pl.lit(str(file.path)))
+
+    def _telling(self, step: str, lines: pl.Series, columns: tuple[str, ...], form: Form) -> pl.Series:
+        """The lines' prints, except those that lines which are not alike have in common."""
+        every_column = tuple(dict.fromkeys(column for file in self.sent.of_step(step) for column in file.header))
+        whole = self._content(step, every_column, _as_written)
+        return _unless_shared(
+            self._content(step, columns, form), self.sent.lines["@key"].gather(lines).fill_null(whole)
+        )
 
     def _content(self, step: str, columns: tuple[str, ...], form: Form) -> pl.Series:
         if (step, columns, form) not in self._contents:

@@ -44,8 +44,7 @@ class Results:
 
     @property
     def clean(self) -> bool:
-        spare = self.leftovers.saved_again or self.leftovers.failed_after_saving
-        return self.problems.is_empty() and self.strays.is_empty() and not spare
+        return self.problems.is_empty() and self.strays.is_empty() and not self.leftovers.saved_again
 
 
 def read_results(plan: Plan, history: list[Round], paths: Sequence[Path], folder: Path, stage: Path) -> Results:

@@ -45,7 +45,7 @@ def write_source_rows(sent: Sent, build: Build, source: Path, wanted: dict[Path,
     context = prepare(mapping, build.project(mapping), date.today())
     witnesses = [mapping.output(name) for name in _witnesses(sent)]
     columns = [column for output in witnesses for column in output.columns]
-    lines = pl.concat(wanted.values())
+    lines = pl.concat(wanted.values()).sort("@line")
     expected = lines.select("@row", sent=_as_sent(sent, lines, columns))
     read, found = 0, 0
     with ExitStack() as stack:
@@ -95,8 +95,12 @@ def _as_sent(sent: Sent, lines: pl.DataFrame, columns: list[str]) -> pl.Series:
         return pl.zeros(lines.height, pl.UInt64, eager=True)
     if columns == sent.key_columns:
         return sent.content_of(lines, columns, spelling.as_key)
-    every = pl.concat(sent.content_of(file.read(columns), columns, spelling.as_key) for file in sent.files)
-    return every.gather(lines["@line"])
+    files = sent.lines["@file"]
+    parts = (
+        sent.files[number].read(columns).select(columns)[own["@line"] - files.search_sorted(number)]
+        for (number,), own in lines.partition_by("@file", as_dict=True).items()
+    )
+    return sent.content_of(pl.concat(parts), columns, spelling.as_key)
 
 
 def _as_now(sent: Sent, rows: Rows, witnesses: list[Output[Formula]]) -> pl.Series:
