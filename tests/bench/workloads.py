@@ -8,7 +8,20 @@ from itertools import islice
 
 WORDS = ["Nord", "Süd", "Werk", "Handel", "Müller", "Straße", "Bau", "Öl", "Technik", "Garten", "Holz", "Café"]
 STAGES = ["Prospecting", "Proposal", "Negotiation", "Closed Won", "Closed Lost"]
-HEADER = ["Deal", "Customer", "Title", "Stage", "Net", "Discount", "Closes", "Changed", "Private", "Mail", "Tags", "Notes"]
+HEADER = [
+    "Deal",
+    "Customer",
+    "Title",
+    "Stage",
+    "Net",
+    "Discount",
+    "Closes",
+    "Changed",
+    "Private",
+    "Mail",
+    "Tags",
+    "Notes",
+]
 
 DEALS = """\
 object: Deal__c
@@ -119,12 +132,16 @@ def migration(folder, rows, customers, shape="clean", link="REF"):
     fields |= {"Closes__c": "date", "Changed__c": "datetime", "Private__c": "boolean", "Label__c": "string"}
     describe(folder, "Deal__c", fields | {"Email__c": {"type": "email", "length": 80}, "Notes__c": text})
     (folder / "customers.yaml").write_text(CUSTOMERS)
-    write_csv(folder / "customers.csv", ["Customer", "Name"], ([f"C{each}", f"Firm {each}"] for each in range(customers)))
+    write_csv(
+        folder / "customers.csv", ["Customer", "Name"], ([f"C{each}", f"Firm {each}"] for each in range(customers))
+    )
     path = folder / ("deals.xlsx" if shape == "xlsx" else "deals.csv")
     _write_deals(path, deal_rows(rows, customers), shape)
     parent = "=PARENT(customers, [Customer])" if link == "PARENT" else "=REF(Customer__c.Key__c, [Customer])"
     label = "=LOOKUP(customers, [Customer])" if link == "LOOKUP" else '=PART([Tags], "|", 1)'
-    (folder / "deals.yaml").write_text(DEALS.format(file=path.name, customers="customers.csv", parent=parent, label=label))
+    (folder / "deals.yaml").write_text(
+        DEALS.format(file=path.name, customers="customers.csv", parent=parent, label=label)
+    )
     return path
 
 
@@ -158,6 +175,8 @@ def many_specs(folder, count, seed=7):
         lines += [f"source: {{columns: [{', '.join(columns)}]}}", "tables:", "  stages:"]
         lines += ["    values: {a: Proposal, b: Closed Won}", "fields:", f"  Key__c: {columns[-1]}"]
         for column, (name, kind) in zip(columns, fields.items(), strict=False):
-            formula = chance.choice(FORMULAS[kind]).format(a=column, b=chance.choice(columns), n=chance.randrange(1, 99))
+            formula = chance.choice(FORMULAS[kind]).format(
+                a=column, b=chance.choice(columns), n=chance.randrange(1, 99)
+            )
             lines.append(f"  {name}: {formula}")
         (folder / f"spec{number}.yaml").write_text("\n".join(lines) + "\n")

@@ -97,7 +97,6 @@ def test_a_mistake_in_one_environment_names_it(two_orgs):
     assert [each["message"][:8] for each in two_orgs.diagnostics()] == ["in prod,"]
 
 
-@pytest.mark.xfail(strict=True, reason="an environment's name is not checked, though it becomes a folder")
 def test_an_environments_name_cannot_lead_out_of_the_build(two_orgs):
     two_orgs.write("mapc.yaml", (two_orgs.specs / "mapc.yaml").read_text().replace("  uat:", "  ../uat:"))
     assert two_orgs.rules() == ["bad-name"]

@@ -111,7 +111,6 @@ def test_audit_dates_start_in_1970(loads, audit_permission):
     assert outcome.broken_rules == [(3, "LastModifiedDate", "date-out-of-range")]
 
 
-@pytest.mark.xfail(strict=True, reason="the years of a field are judged only at run time")
 def test_a_constant_audit_date_starts_in_1970_too(loads, audit_permission):
     fields = {"Name": "Value", "LastModifiedDate": '=DATETIMEVALUE("1969-12-31T23:59:59Z")'}
     assert loads.rules("Thing__c", fields) == [(ERROR, "date-out-of-range")]

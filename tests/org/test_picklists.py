@@ -88,7 +88,6 @@ def test_valid_for_reaches_past_its_first_byte(loads, project):
     assert loads.run("Thing__c", {"Many__c": "Many", "Few__c": '="tenth"'}, data).column("Many__c") == ["c9"]
 
 
-@pytest.mark.xfail(strict=True, reason="dependencies are judged only at run time")
 def test_constants_that_never_go_together_fail_the_build(loads):
     fields = {"Name": "Value", "Country__c": '="DE"', "Region__c": '="Texas"'}
     assert loads.rules("Thing__c", fields) == [("error", "dependent-value")]
@@ -103,9 +102,6 @@ def test_address_codes_take_names_and_a_state_belongs_to_its_country(loads):
     assert outcome.broken_rules == [(6, "BillingStateCode", "dependent-value")]
 
 
-@pytest.mark.xfail(
-    strict=True, reason="a name becomes its code before the country is compared, and two states share WA"
-)
 def test_a_states_name_is_held_to_the_country_that_has_it(loads):
     outcome = loads.run("Account update", ADDRESS, f"Id,Country,State\n{ID},US,Western Australia\n")
     assert outcome.broken_rules == [(2, "BillingStateCode", "dependent-value")]

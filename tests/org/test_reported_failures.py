@@ -148,7 +148,6 @@ def test_a_refused_selection_is_named(loads, project):
     assert [(each["value"], each["rule"]) for each in tiers(loads, project).rejects] == [("Tin", "unlisted-value")]
 
 
-@pytest.mark.xfail(strict=True, reason="no output says so yet")
 def test_it_is_said_that_values_per_record_type_are_unknown(loads, project):
     told = tiers(loads, project).result.text
     project.mapc("build")

@@ -123,6 +123,10 @@ def _regex(typer: Typer, function: Function, node: Node, hint: Type | None) -> T
 
 def _value(typer: Typer, function: Function, node: Node, hint: Type | None) -> Term:
     value = typer.operand(node.children[0])
+    spelled = [part for part in value.walk() if part.call == "text.spell" and part.args[0].type is Type.NUMBER]
+    if spelled and value.type is Type.TEXT and function.gives is Type.NUMBER and typer.scope.source.decimal == ",":
+        message = "TEXT writes a number with a point, which VALUE would take for a thousands mark here"
+        return typer.fail("type-mismatch", node, message, "compute with the number itself, as with ROUND or MOD")
     if value.type is Type.TEXT:
         options = number_options(typer.symbols) if function.gives is Type.NUMBER else ()
         return read_each_branch(value, function.call, function.gives, options)

@@ -8,9 +8,9 @@ from typing import NamedTuple
 from mapc.check import scalars, table_files
 from mapc.check.scope import Scope
 from mapc.diagnostics import Place, closest, listing
-from mapc.plan.terms import Term
-from mapc.runtime import problems
-from mapc.runtime.model import Field, fold
+from mapc.plan.terms import Formula, Term
+from mapc.runtime import forms, problems
+from mapc.runtime.model import Field, Output, fold
 from mapc.runtime.problems import Effect, Problem
 from mapc.runtime.source.settings import Source
 from mapc.snapshot.model import ObjectInfo
@@ -53,7 +53,7 @@ def _faults(result: Term, field: Field, scope: Scope) -> Iterator[tuple[Known, P
     """Each bad value, its problem, and whether that lies in reading it rather than in the field's own rules."""
     is_reading = result.call.startswith("read.") and result.call != "read.text"
     for known in _known(result.args[0] if is_reading else result, scope):
-        read = _read(result, known) if is_reading else scalars.text_fault(known.text, field)
+        read = _read(result, known, field.bounds) if is_reading else scalars.text_fault(known.text, field)
         problem = scalars.number_fault(read, field) if isinstance(read, Decimal) else read
         if problem and problem.effect is not Effect.NOTE:
             yield known, problem, problem is problems.SPREADSHEET_ERROR or (is_reading and problem is read)
@@ -67,6 +67,19 @@ def _report_all(faults: Iterable[tuple[Known, Problem]], field: Field | None, sc
         if from_files > _MOST_FROM_FILES:
             return
         _report(problem, known, field, scope)
+
+
+def check_dependencies(outputs: Sequence[Output[Formula]], scope: Scope) -> None:
+    """Constants of a dependent picklist that the one constant of its controlling field forbids."""
+    by_name = {output.name: output for output in outputs}
+    for output in outputs:
+        controller = by_name.get(output.dependency.controller) if output.dependency else None
+        if output.dependency and controller and controller.value.term.call == "row.text":
+            choice = controller.field.spellings.get(fold(controller.value.term.option("text").strip()))
+            for known in _known(output.value.term, scope) if choice in output.dependency.allowed else ():
+                value = output.field.spellings.get(fold(known.text))
+                if choice and value and not known.row and value not in output.dependency.allowed[choice]:
+                    _report(problems.forbidden_by(controller.name), known, output.field, scope)
 
 
 def check_reading(term: Term, scope: Scope) -> None:
@@ -126,7 +139,7 @@ def _table_values(lookup: Term, scope: Scope) -> Iterator[Known]:
             yield Known(entry.value, table.place, read_by, settings, f" in row {entry.row} of {source.file}")
 
 
-def _read(reading: Term, known: Known) -> Decimal | Problem | None:
+def _read(reading: Term, known: Known, years: tuple[int, int] | None = None) -> Decimal | Problem | None:
     options = {name: str(value) for name, value in reading.options}
     kind = reading.call.removeprefix("read.")
     if kind == "number":
@@ -134,7 +147,7 @@ def _read(reading: Term, known: Known) -> Decimal | Problem | None:
     if kind in ("boolean", "time"):
         return scalars.boolean_fault(known.text) if kind == "boolean" else scalars.time_fault(known.text)
     source = replace(known.source, timezone=options.get("zone", known.source.timezone))
-    return scalars.moment_fault(known.text, source, known.settings, kind, options.get("pattern"))
+    return scalars.moment_fault(known.text, source, known.settings, kind, options.get("pattern"), years or forms.YEARS)
 
 
 def _report(problem: Problem | None, known: Known, field: Field | None, scope: Scope) -> None:

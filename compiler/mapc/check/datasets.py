@@ -1,14 +1,12 @@
 """The checks in which a Socrata dataset differs from a Salesforce object."""
 
 from collections.abc import Iterator
-from pathlib import Path
 
 from mapc.check.field_rules import VALUE_TYPES
 from mapc.check.scope import Scope
 from mapc.diagnostics import Place, Report, listing
 from mapc.formula.types import Type
 from mapc.plan.terms import BLANK, CLEAR, Term
-from mapc.runtime.written import REJECTED_ROWS
 from mapc.snapshot.model import FieldInfo, ObjectInfo
 from mapc.spec.shapes import Entries
 
@@ -49,13 +47,6 @@ def key_fields(spec: Entries, dataset: ObjectInfo, named: dict[str, Place], repo
         else:
             report.warn("upsert-appends", spec.place("operation"), message, fix)
     return named
-
-
-def refuse_partial_source(spec: Entries, path: Path | None, report: Report) -> None:
-    """Elsewhere, mended rejects are run on their own."""
-    if spec.get("operation") == "replace" and path and path.name.startswith(Path(REJECTED_ROWS).stem):
-        message = f"a replace from {path.name} would delete every other row of the dataset"
-        report.error("partial-replace", spec.place("operation"), message, "mend the whole source, and run that again")
 
 
 def column_fault(info: FieldInfo, operation: str, is_key: bool) -> tuple[str, str, str] | None:

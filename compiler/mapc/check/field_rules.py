@@ -4,7 +4,7 @@ from base64 import b64decode
 from contextlib import suppress
 
 from mapc.formula.types import Type
-from mapc.runtime.model import Dependency, Field
+from mapc.runtime.model import Dependency, Field, fold
 from mapc.runtime.socrata_forms import FLAGS, FORMS, STARS
 from mapc.snapshot.folder import Snapshot
 from mapc.snapshot.model import FieldInfo, ObjectInfo
@@ -109,6 +109,7 @@ def dependency(info: FieldInfo, controller: FieldInfo, blank_is_known: bool) -> 
     """`blank_is_known` says that a blank controller will really be blank in the org."""
     options = ["false", "true"] if controller.type == "boolean" else [entry.value for entry in controller.picklist]
     allowed: dict[str, dict[str, None]] = {option: {} for option in (*options, *[""] * blank_is_known)}
+    labels = set()
     for entry in info.picklist:
         bits = b""
         with suppress(ValueError):
@@ -117,7 +118,20 @@ def dependency(info: FieldInfo, controller: FieldInfo, blank_is_known: bool) -> 
         for at, option in enumerate(options[: len(bits) * 8]):
             if bits[at // 8] & (0x80 >> at % 8):
                 allowed[option][entry.value] = None
-    return Dependency(controller.name, {option: tuple(values) for option, values in allowed.items()})
+                labels.add((option, fold(entry.label)))
+    barred = {
+        option: tuple(
+            fold(entry.label)
+            for entry in info.picklist
+            if entry.value in values and (option, fold(entry.label)) not in labels and entry.label != entry.value
+        )
+        for option, values in allowed.items()
+    }
+    return Dependency(
+        controller.name,
+        {option: tuple(values) for option, values in allowed.items()},
+        {option: names for option, names in barred.items() if names},
+    )
 
 
 def _id_rule(info: FieldInfo, owner: ObjectInfo, snapshot: Snapshot) -> Field:

@@ -40,7 +40,14 @@ def time_fault(text: str) -> Problem | None:
     )
 
 
-def moment_fault(text: str, source: Source, place: str, reading: str, pattern: str | None = None) -> Problem | None:
+def moment_fault(
+    text: str,
+    source: Source,
+    place: str,
+    reading: str,
+    pattern: str | None = None,
+    years: tuple[int, int] = forms.YEARS,
+) -> Problem | None:
     """`reading` is date, day, datetime or floating.timestamp, as in the runtime's `cells`."""
     shapes = [date_patterns.translate(pattern)] if pattern else forms.MOMENTS
     match = next(filter(None, (re.search(shape, text) for shape in shapes)), None)
@@ -64,8 +71,8 @@ def moment_fault(text: str, source: Source, place: str, reading: str, pattern: s
         datetime(year, month, day, *(clock or (24, 0, 0)))
     except ValueError:
         return problems.UNREAL_DATE
-    if not forms.YEARS[0] <= year <= forms.YEARS[1]:
-        return problems.out_of_years(*forms.YEARS)
+    if not years[0] <= year <= years[1]:
+        return problems.out_of_years(*years)
     if reading == "date" and clock != (0, 0, 0):
         return problems.TIME_IN_DATE
     needs_zone = reading in (("day", "floating.timestamp") if parts.get("offset") else ("datetime",))
@@ -86,7 +93,9 @@ def number_fault(number: Decimal, field: Field) -> Problem | None:
 def text_fault(text: str, field: Field) -> Problem | None:
     if text in forms.SPREADSHEET_ERRORS:
         return Problem(
-            problems.SPREADSHEET_ERROR.rule, problems.SPREADSHEET_ERROR.message, "to clear a field, write CLEAR"
+            problems.SPREADSHEET_ERROR.rule,
+            problems.SPREADSHEET_ERROR.message,
+            "correct it; a formula clears a field with CLEAR",
         )
     if field.type in ("id", "reference"):
         return _id_fault(text, field)
@@ -134,7 +143,8 @@ def _id_fault(text: str, field: Field) -> Problem | None:
 def _clock(parts: dict[str, str]) -> tuple[int, int, int] | None:
     hour, minute, second = (int(parts.get(name) or 0) for name in ("hour", "minute", "second"))
     half = (parts.get("half") or "").lower()
-    bare = parts.get("hour") and not (parts.get("minute") or half)
-    if bare or minute > 59 or second > 59 or not (1 <= hour <= 12 if half else hour < 24):
+    bare = parts.get("hour") and parts.get("minute") is None and not half
+    offset = int(re.sub("[^0-9]", "", parts.get("offset") or "").ljust(4, "0"))
+    if bare or max(minute, second, offset % 100) > 59 or offset > 1400 or not (1 <= hour <= 12 if half else hour < 24):
         return None
     return (hour % 12 + 12 * (half == "p") if half else hour), minute, second

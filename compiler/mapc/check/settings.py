@@ -10,7 +10,7 @@ from mapc.runtime.source.settings import Source
 from mapc.spec.definition import CONVENTIONS, FILE_FORMAT
 from mapc.spec.located import Scalar
 from mapc.spec.shapes import Entries
-from mapc.spec.workspace import Project
+from mapc.spec.workspace import UNUSABLE_NAME, Project
 
 
 @dataclass(frozen=True)
@@ -51,8 +51,14 @@ def environments(project: Project) -> list[Environment]:
     if project.settings is None:
         return []
     named = project.settings.get("environments") or []
-    found = [Environment(project, name.text, entries) for name, entries in named if entries is not None]
-    return found if named else [Environment(project, None, project.settings)]
+    found: dict[str, Environment] = {}
+    for name, entries in named:
+        if UNUSABLE_NAME.search(name.text) or name.text.casefold() in found:
+            message = f"{name.text!r} cannot be a folder of its own in `build/`"
+            project.report.error("bad-name", name, message, "give the environment a plain name, such as uat")
+        elif entries is not None:
+            found[name.text.casefold()] = Environment(project, name.text, entries)
+    return list(found.values()) if named else [Environment(project, None, project.settings)]
 
 
 def source_entries(spec: Entries, environment: Environment) -> Entries:

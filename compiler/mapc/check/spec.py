@@ -3,7 +3,7 @@
 from dataclasses import replace
 from pathlib import Path
 
-from mapc.check import datasets, keys, org_rules, settings
+from mapc.check import constants, keys, org_rules, settings
 from mapc.check.columns import Columns, declared, from_header, named_in, written_in
 from mapc.check.examples import check_examples
 from mapc.check.field_names import check_writable, unknown_field
@@ -52,6 +52,7 @@ def check_spec(
     )
     key = keys.key_fields(entries, owner, report) if owner and usable else None
     outputs, fields = _fields(entries, key, inference, owner if usable else None)
+    constants.check_dependencies(outputs, scope)
     where = inference.condition(entries["where"], "`where`") if "where" in entries else None
     conditions = {
         name.text: inference.condition(each, "`require`") for name, each in entries.get("require", ()) if each
@@ -123,7 +124,6 @@ def _scope(
     source = settings.to_source(given, spec.project)
     names = declared(given, report)
     path = source_file or (spec.project.folder / source.file if source.file else None)
-    datasets.refuse_partial_source(entries, path, report)
     broken = entries.broken("source") or any(map(given.broken, given.keys_at))
     if names is None and not broken:
         if path and source.header:

@@ -34,9 +34,12 @@ def command(
     specs = select(path, definition())
     if source and len(specs) > 1:
         raise Stop("no-source", f"`--source` replaces the file of one spec, but {path} holds several; name the spec")
-    compiled = compile_selection(specs, Request(path, describe, source, running=True))
-    if not passes(compiled.report, strict) and out.is_dir():
-        out_folder.clear_all(out, [spec.name for spec in specs], source)
+    compiled = None
+    try:
+        compiled = compile_selection(specs, Request(path, describe, source, running=True))
+    finally:
+        if out.is_dir() and not (compiled and passes(compiled.report, strict)):
+            out_folder.clear_all(out, [spec.name for spec in specs], source)
     conclude(compiled.report, form, strict)
 
     from mapc.runtime.run import Options

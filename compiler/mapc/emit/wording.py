@@ -11,7 +11,7 @@ from mapc.runtime.source.settings import Source
 from mapc.snapshot.model import FieldInfo
 
 DEFAULT_POLICY = (
-    "Unless its rule says otherwise, a blank leaves the org's value as it is, and an invalid value rejects the row."
+    "Unless its rule says otherwise, a blank leaves the stored value as it is, and an invalid value rejects the row."
 )
 
 _MOST_TARGETS = 4
@@ -29,6 +29,11 @@ _TYPE_NAMES = {
     "base64": "file",
     "id": "record Id",
     "url": "URL",
+    "floating_timestamp": "floating timestamp",
+    "fixed_timestamp": "fixed timestamp",
+    "labelled_url": "URL",
+    "typed_phone": "phone",
+    "street_location": "location",
 }
 
 

@@ -80,7 +80,7 @@ class RowCheck:
                 keys.append(judged.keys)
                 yield judged.problems
         if claims:
-            repeats = for_a_file(settle(self._context.mapping, pl.concat(claims).lazy()).problems)
+            repeats = for_a_file(settle(self._context.mapping, pl.concat(claims)).problems)
             named = {field: judges[0].column.name for field, judges in self._judges.items()}
             yield repeats.with_columns(pl.col("field").replace(named))
             yield from self._parents_in_file(pl.concat(keys))
@@ -141,10 +141,13 @@ def _never_stopping(formula: Formula) -> Formula:
 
     def softened(rows: Rows) -> Value:
         value = formula(rows)
-        if value.findings is None:
-            return value
-        effects = pl.col("effect").replace(Effect.STOP.value, Effect.REJECT.value)
-        return replace(value, findings=value.findings.with_columns(effects))
+        findings = (
+            replace(each, problem=replace(each.problem, effect=Effect.REJECT))
+            if each.problem.effect is Effect.STOP
+            else each
+            for each in value.findings
+        )
+        return replace(value, findings=tuple(findings))
 
     return softened
 

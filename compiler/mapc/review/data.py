@@ -14,13 +14,12 @@ from mapc.review.counting import impact_of
 from mapc.review.impact import Impact
 from mapc.review.sides import Side
 from mapc.review.table_files import with_own_tables
-from mapc.review.trial import Outcome, conclude, read_alike, scan_together
+from mapc.review.trial import Outcome, Scanned, read_alike, scan_together
 from mapc.review.versions import Version
 from mapc.runtime.build import choose_environment
 from mapc.runtime.evaluate import prepare
 from mapc.runtime.index import Index
 from mapc.runtime.rows import Context
-from mapc.runtime.scan import Scanned
 from mapc.runtime.source.settings import Source
 from mapc.runtime.stop import Stop
 from mapc.spec.workspace import Project
@@ -65,7 +64,7 @@ class _Job:
 
     @cached_property
     def index(self) -> Index:
-        return self.result.index()
+        return self.result.keys.index()
 
     def context(self, today: date) -> Context:
         if self.side is None:
@@ -79,7 +78,7 @@ class _Job:
         )
 
     def outcome(self) -> Outcome:
-        return conclude(self.result, {name: job.index for name, job in self.parents.items()})
+        return self.result.conclude({name: job.index for name, job in self.parents.items()})
 
 
 def impacts(comparison: Comparison, trial: Trial) -> list[Impact]:

@@ -1,25 +1,26 @@
 """Runs versions of one spec over a source, as far as a run goes before it writes, and keeps what each would load."""
 
+from collections import deque
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, closing
 from dataclasses import dataclass, replace
 from functools import partial
-from itertools import tee
+from itertools import islice
 from pathlib import Path
-from typing import cast
+from threading import Lock
 
 import polars as pl
 
 from mapc.review.generated import sent
 from mapc.runtime import links
-from mapc.runtime.duplicates import settle
-from mapc.runtime.evaluate import PROBLEMS, Evaluated
+from mapc.runtime.evaluate import PROBLEMS
 from mapc.runtime.index import Index
 from mapc.runtime.model import CLEARED, Output
 from mapc.runtime.rows import Context, Formula
-from mapc.runtime.scan import Parked, Scanned, evaluated
-from mapc.runtime.source.reader import Batch, Reader, open_source
+from mapc.runtime.scan import Keys, Settled, scan
+from mapc.runtime.source.reader import Batch, open_source
 from mapc.runtime.source.settings import Source
+from mapc.runtime.stop import Stop
 from mapc.runtime.values import FAILED
 from mapc.spec.definition import CONVENTIONS
 
@@ -72,84 +73,93 @@ def read_alike(one: Source, other: Source) -> bool:
     return replace(one, **unset) == replace(other, **unset)  # type: ignore[arg-type]
 
 
+class Scanned:
+    """What is kept of one version's batches. Fingerprints and values wait in files whose names start with `prefix`."""
+
+    def __init__(self, context: Context, path: Path, prefix: Path, keep_values: bool) -> None:
+        self.context, self.path = context, path
+        self.keys = Keys(context.mapping.name)
+        self._prefix, self._keep_values = prefix, keep_values
+        self._read = 0
+        self._ready: list[pl.Series] = []
+        self._links: list[pl.DataFrame] = []
+
+    def add(self, settled: Settled) -> None:
+        mapping = self.context.mapping
+        self._read += settled.evaluated.read
+        if mapping.key:
+            self.keys.add(settled)
+        if "link" in mapping.loads:
+            self._links.append(settled.links())
+        ready = settled.evaluated.frame.filter(settled.ready)
+        values = _values(ready, mapping.loads["load"])
+        if mapping.existing:
+            kind = pl.when(ready["@new"]).then(pl.lit("create")).otherwise(pl.lit("update"))
+            values = values.with_columns(kind.alias(EXISTING))
+        kinds = {"prints": _prints(values), "values": values if self._keep_values else values.clear()}
+        for name, frame in (kinds | {"faults": settled.problems.filter(FAILED)}).items():
+            frame.write_ipc(self._file(name, len(self._ready)))
+        self._ready.append(ready["@row"])
+
+    def conclude(self, indexes: dict[str, Index]) -> Outcome:
+        """`indexes` are those of the version's parent specs, which a second pass needs."""
+        mapping = self.context.mapping
+        if not self._ready:
+            nothing = pl.Series(dtype=pl.UInt32)
+            return Outcome(0, nothing, nothing, pl.LazyFrame(schema=PROBLEMS), {})
+        prints, values, faults = (
+            pl.scan_ipc([self._file(name, batch) for batch in range(len(self._ready))], glob=False)
+            for name in ("prints", "values", "faults")
+        )
+        first = [output.name for output in mapping.loads["load"]] + [EXISTING] * bool(mapping.existing)
+        ready = pl.concat(self._ready, rechunk=True)
+        fields = dict.fromkeys(first, _Pass(prints, values, pl.int_range(len(ready), eager=True)))
+        if self._links:
+            context = replace(self.context, parents=indexes)
+            linked, _ = links.resolve(pl.concat(self._links, rechunk=True), context, self.path)
+            later = [output for output in mapping.outputs if output.second_pass and linked.height]
+            sent_later = _values(linked, later)
+            second = _Pass(_prints(sent_later).lazy(), sent_later.lazy(), positions(ready, sent_later["@row"]))
+            fields |= {output.name: second for output in later}
+        rejected = faults.select(pl.col("row").unique()).collect().to_series()
+        return Outcome(self._read, ready, rejected, faults, fields)
+
+    def _file(self, kind: str, batch: int) -> Path:
+        return self._prefix.with_name(f"{self._prefix.name}-{batch}.{kind}")
+
+
 def scan_together(contexts: Sequence[Context], path: Path, spool: Path, keep_values: bool) -> list[Scanned]:
     """Read the file once for all `contexts`, whose sources must be `read_alike`."""
     used = tuple(dict.fromkeys(column for context in contexts for column in context.mapping.reads))
+    scans = [Scanned(context, path, spool / str(at), keep_values) for at, context in enumerate(contexts)]
     with open_source(path, contexts[0].mapping.source, used) as reader, ExitStack() as stack:
-        streams = []
-        for at, (context, batches) in enumerate(zip(contexts, _copies(reader, len(contexts)), strict=True)):
-            park = partial(_park, spool / f"{at}-", keep_values)
-            streams.append(stack.enter_context(closing(evaluated(batches, context, path, park))))
-        steps = list(zip(*streams, strict=True))
-    scans = []
-    for at, context in enumerate(contexts):
-        parked = [step[at] for step in steps]
-        claims = _parked(parked, "claims") if parked else None
-        scans.append(Scanned(context, path, reader, parked, settle(context.mapping, claims)))
+        copies = zip(_copies(reader.batches(), len(contexts)), contexts, strict=True)
+        streams = [stack.enter_context(closing(scan(batches, context, path))) for batches, context in copies]
+        for step in zip(*streams, strict=True):
+            for scanned, settled in zip(scans, step, strict=True):
+                scanned.add(settled)
     return scans
 
 
-def conclude(scanned: Scanned, indexes: dict[str, Index]) -> Outcome:
-    """`indexes` are those of the version's parent specs, which a second pass needs."""
-    mapping, batches, repeats = scanned.context.mapping, scanned.batches, scanned.repeats
-    if not batches:
-        nothing = pl.Series(dtype=pl.UInt32)
-        return Outcome(0, nothing, nothing, pl.LazyFrame(schema=PROBLEMS), {})
-    faults = pl.concat([_parked(batches, "problems").filter(FAILED), repeats.problems.lazy()])
-    faults = faults.filter(~pl.col("row").is_in(repeats.superseded.implode()))
-    prints = _parked(batches, "prints")
-    hopeful = prints.select(_ROW).collect().to_series().rechunk()
-    ready = hopeful.filter(~hopeful.is_in(repeats.dropped.implode()))
-    first = [output.name for output in mapping.loads["load"]] + [EXISTING] * bool(mapping.existing)
-    fields = dict.fromkeys(first, _Pass(prints, _parked(batches, "values"), positions(ready, hopeful)))
-    if "link" in mapping.loads:
-        aside = _parked(batches, "links").filter(_ROW.is_in(ready.implode())).collect().rechunk()
-        linked, _ = links.resolve(aside, replace(scanned.context, parents=indexes), scanned.path)
-        later = [output for output in mapping.outputs if output.second_pass and linked.height]
-        values = _values(linked, later)
-        second = _Pass(_prints(values).lazy(), values.lazy(), positions(ready, values["@row"]))
-        fields |= {output.name: second for output in later}
-    return Outcome(
-        sum(parked.read for parked in batches),
-        ready,
-        faults.select(pl.col("row").unique()).collect().to_series(),
-        faults,
-        fields,
-    )
+def _copies(batches: Iterator[Batch], count: int) -> list[Iterator[Batch]]:
+    """As `tee`, which is not safe across threads and frees its items only dozens at a time."""
+    waiting: list[deque[Batch]] = [deque() for _ in range(count)]
+    failures: list[Stop] = []
+    lock = Lock()
 
+    def take(own: deque[Batch]) -> Batch | None:
+        with lock:
+            try:
+                for batch in islice(batches, 0 if own else 1):
+                    for queue in waiting:
+                        queue.append(batch)
+            except Stop as stop:
+                failures.append(stop)
+            if failures and not own:
+                raise failures[0]
+            return own.popleft() if own else None
 
-@dataclass(frozen=True)
-class _Copy:
-    """Stands in for a reader, to give its batches to one more consumer."""
-
-    shared: Iterator[Batch]
-
-    def batches(self) -> Iterator[Batch]:
-        return self.shared
-
-
-def _copies(reader: Reader, count: int) -> list[Reader]:
-    # `tee` frees its items dozens at a time, so it is given a box for each batch, which its last reader empties.
-    boxes = ([batch] * count for batch in reader.batches())
-    return [cast(Reader, _Copy(box.pop() for box in branch)) for branch in tee(boxes, count)]
-
-
-def _park(prefix: Path, keep_values: bool, batch: Batch, outcome: Evaluated) -> Parked:
-    mapping = outcome.rows.context.mapping
-    last_row = max([*batch.rows.tail(1), *(row for row, _ in batch.ragged)])
-    parked = Parked(prefix.with_name(f"{prefix.name}{last_row}"), last_row, outcome.read, outcome.filtered, {})
-    outcome.claims.write_ipc(parked.file("claims"))
-    outcome.problems.write_ipc(parked.file("problems"))
-    if "link" in mapping.loads:
-        links.put_aside(outcome).write_ipc(parked.file("links"))
-    values = _values(outcome.frame, mapping.loads["load"])
-    if mapping.existing:
-        kind = pl.when(outcome.frame["@new"]).then(pl.lit("create")).otherwise(pl.lit("update"))
-        values = values.with_columns(kind.alias(EXISTING))
-    ready = ~outcome.frame["@rejected"]
-    _prints(values).filter(ready).write_ipc(parked.file("prints"))
-    (values.filter(ready) if keep_values else values.clear()).write_ipc(parked.file("values"))
-    return parked
+    return [iter(partial(take, own), None) for own in waiting]
 
 
 def _values(frame: pl.DataFrame, outputs: Sequence[Output[Formula]]) -> pl.DataFrame:
@@ -161,7 +171,3 @@ def _prints(values: pl.DataFrame) -> pl.DataFrame:
     value = pl.exclude("@row")
     hashed = value.hash() ^ pl.lit(pl.Series([CLEARED]).hash().item(), pl.UInt64)
     return values.select(_ROW, pl.when(value.is_not_null()).then(hashed))
-
-
-def _parked(batches: list[Parked], kind: str) -> pl.LazyFrame:
-    return pl.scan_ipc([parked.file(kind) for parked in batches], glob=False)

@@ -6,14 +6,11 @@ from dataclasses import replace
 import polars as pl
 
 from . import forms, problems, socrata_forms
-from .cells import floating, moments, words
+from .cells import moments, words
 from .functions import ids
 from .functions.text import tidy_list, units
 from .model import Field
-from .values import MOMENT, NUMBER, Value, as_text, comparable, lost, series, without
-
-# Generated code calls it as `read.floating`, which is bound once the module is imported.
-__all__ = ["conform", "floating", "selections"]
+from .values import FAILURES, MOMENT, NUMBER, Value, among, as_text, comparable, lost, series, without
 
 
 def conform(value: Value, field: Field) -> Value:
@@ -29,12 +26,10 @@ def conform(value: Value, field: Field) -> Value:
 
 def _clean(value: Value) -> Value:
     """Salesforce trims what it stores, so padding must not hide a blank, and `#N/A` would clear the field."""
-    data = value.data if value.origin else value.data.str.strip_chars()
+    value = value.trim()
     if value.scope.has_controls:
-        value = replace(value.become(data.str.replace_all("\r\n?", "\n")), origin=value.origin)
+        value = replace(value, data=value.data.str.replace_all("\r\n?", "\n"))
         value = value.flag(value.data.str.contains(forms.CONTROL_CHARACTER), problems.CONTROL_CHARACTER)
-    elif not value.origin:
-        value = value.become(data)
     return words.text(value)
 
 
@@ -53,7 +48,7 @@ def _within_length(value: Value, field: Field) -> Value:
     suspect = value.data.str.len_bytes() > field.length
     if not field.length or not suspect.any():
         return value
-    too_long = suspect.fill_null(False).scatter(suspect.arg_true(), units(value.data.filter(suspect)) > field.length)
+    too_long = among(suspect, units(value.data.filter(suspect)) > field.length)
     return value.flag(too_long, problems.too_long(field))
 
 
@@ -85,9 +80,11 @@ def _multipicklist(value: Value, field: Field) -> Value:
     lists = chosen.group_by("at", maintain_order=True).agg("item")
     joined = pl.Series(dtype=pl.String).clear(value.scope.size).scatter(lists["at"], lists["item"].list.join(";"))
     result = value.become(joined)
-    if checked.findings is not None:
-        moved = replace(result, findings=checked.findings.with_columns(at=items["at"].gather(checked.findings["at"])))
-        result = result.become(without(joined, moved.mask(pl.lit(True))), moved)
+    for finding in checked.findings:
+        at = items["at"].gather(finding.at)
+        first = at.is_first_distinct()
+        result = replace(result, findings=(*result.findings, finding.pick(first, at.filter(first))))
+    result = replace(result, data=without(result.data, result.mask(*FAILURES)))
     many = result.data.str.count_matches(";", literal=True) >= forms.MAX_SELECTIONS
     return _within_length(result.flag(many, problems.TOO_MANY_SELECTIONS), field)
 

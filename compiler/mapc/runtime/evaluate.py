@@ -15,10 +15,12 @@ from .problems import Effect, Problem
 from .rows import Context, Formula, Rows, refuse
 from .source.reader import Batch
 from .tables import load_table
-from .values import FAILED, FINDINGS, NUMBER, Origin, Value, as_text, comparable, describe
+from .values import FAILED, FAILURES, NUMBER, Finding, Findings, Origin, Value, as_text, comparable, series
 
 # Findings once they leave their batch: `row` is the spreadsheet's, and `field` is blank for the whole row.
-PROBLEMS = pl.Schema([("row", pl.UInt32()), ("field", pl.String()), *list(FINDINGS.items())[1:]])
+PROBLEMS = pl.Schema(
+    {"row": pl.UInt32(), **dict.fromkeys(("field", "value", "rule", "message", "fix", "effect"), pl.String())}
+)
 
 _EXISTING = "@existing"
 _UNDECIDED = Problem("blank-filter", "`where` is blank, so neither true nor false", "cover blanks with ISBLANK")
@@ -92,46 +94,63 @@ def evaluate(
 def compute_fields(chosen: Sequence[Output[Formula]], rows: Rows) -> tuple[dict[str, Value], pl.Series | None]:
     """Each field's value and, with `existing`, which rows are new to the org."""
     mapping = rows.context.mapping
-    by_name = {output.name: output for output in chosen}
+    waiting = sorted(chosen, key=lambda output: output.name not in mapping.key)
     values: dict[str, Value] = {}
     new = None
-
-    def compute(output: Output[Formula]) -> None:
+    for output in waiting:
         if output.dependency and output.dependency.controller not in values:
-            compute(by_name[output.dependency.controller])
+            waiting.append(output)
+            continue
         values[output.name] = outputs.compute(output, rows, values, new)
-
-    if mapping.existing and mapping.key[0] in by_name:
-        compute(by_name[mapping.key[0]])
-        new = _absent(values[mapping.key[0]], rows.context)
-    for output in chosen:
-        if output.name not in values:
-            compute(output)
+        if mapping.existing and output.name == mapping.key[0]:
+            new = _absent(values[output.name], rows.context)
     return values, new
 
 
-def gather(checks: Sequence[tuple[str, pl.DataFrame | None]], rows: Rows, path: Path | str) -> pl.DataFrame:
-    """Turn findings into PROBLEMS, or stop at the first value with two readings."""
-    named = [
-        findings.with_columns(field=pl.lit(field), check=pl.lit(number, pl.UInt32))
-        for number, (field, findings) in enumerate(checks)
-        if findings is not None and findings.height
+def gather(checks: Sequence[tuple[str, Findings]], rows: Rows, path: Path | str) -> pl.DataFrame:
+    """Turn each field's findings into PROBLEMS, or stop at the first value with two readings."""
+    found = [(check, field, finding) for check, (field, findings) in enumerate(checks) for finding in findings]
+    if not found:
+        return PROBLEMS.to_frame()
+    refuse([finding for *_, finding in found], rows, path, Effect.STOP)
+    kinds = [
+        (
+            field,
+            (each := finding.problem).rule,
+            each.message,
+            each.fix,
+            each.effect.value,
+            check,
+            each.effect in FAILURES,
+        )
+        for check, field, finding in found
     ]
-    if not named:
-        return pl.DataFrame(schema=PROBLEMS)
-    findings = pl.concat(named)
-    refuse(findings, rows, path, Effect.STOP)
+    names = ("field", "rule", "message", "fix", "effect", "check", "failed")
+    kind = pl.Series(dtype=pl.UInt32)
+    at, value, message = pl.Series(dtype=pl.UInt32), pl.Series(dtype=pl.String), pl.Series(dtype=pl.String)
+    for number, (*_, finding) in enumerate(found):
+        size = len(finding.at)
+        kind.append(pl.Series([number], dtype=pl.UInt32).new_from_index(0, size))
+        at.append(finding.at)
+        value.append(as_text(finding.shown))
+        message.append(
+            pl.Series([finding.problem.message]).new_from_index(0, size)
+            if finding.messages is None
+            else finding.messages
+        )
+    problems = pl.DataFrame(kinds, schema=names, orient="row")[kind].with_columns_seq(
+        row=rows.numbers.gather(at), value=value, message=message
+    )
     # A failed value goes on as a blank, so all that follows from it in one formula is an echo, as is
     # its failure in a `require` when a field has reported it.
-    first = pl.struct("at", "check", FAILED).is_first_distinct()
-    selection = pl.struct("at", "check", "rule").is_first_distinct() & ~FAILED
-    fresh = (
-        (pl.col("field") != "require")
-        | (pl.col("rule") == "require")
-        | pl.struct("at", "value", "rule").is_first_distinct()
-    )
-    findings = findings.filter(((first & FAILED) | selection) & fresh)
-    return findings.with_columns(row=rows.numbers.gather(findings["at"])).select(PROBLEMS.names())
+    first = pl.struct("row", "check", pl.when(~pl.col("failed")).then("rule")).is_first_distinct()
+    if any(field == "require" and finding.problem.rule != "require" for _, field, finding in found):
+        first &= (
+            (pl.col("field") != "require")
+            | (pl.col("rule") == "require")
+            | pl.struct("row", "value", "rule").is_first_distinct()
+        )
+    return problems.filter(first).select_seq(PROBLEMS.names())
 
 
 def _ragged(batch: Batch) -> list[pl.DataFrame]:
@@ -157,7 +176,7 @@ def _filter(rows: Rows, found: list[pl.DataFrame], path: Path | str) -> tuple[Ro
     verdict = where(rows)
     verdict = verdict.flag(verdict.data.is_null(), _UNDECIDED)
     found.append(gather([("where", verdict.findings)], rows, path))
-    decided = ~verdict.mask(FAILED)
+    decided = ~verdict.mask(*FAILURES)
     return rows.only(decided & verdict.data), int((decided & ~verdict.data).sum())
 
 
@@ -184,20 +203,21 @@ def _without_suspects(rows: Rows, batch: Batch, found: list[pl.DataFrame]) -> Ro
     return rows.only(~rows.numbers.is_in(suspects["row"].implode()))
 
 
-def _unmet(requirement: Requirement[Formula], rows: Rows) -> pl.DataFrame | None:
+def _unmet(requirement: Requirement[Formula], rows: Rows) -> Findings:
     holds = requirement.holds(rows)
     broken = ~holds.data
     if not broken.any():
         return holds.findings
-    cells = [rows[column].expr for column in requirement.reads] or [pl.lit("")]
-    shown = holds.become(pl.concat_str(cells, separator=", ", ignore_nulls=True)).data
-    problem = Problem("require", requirement.message, "")
-    return holds.flag(broken, problem, shown).findings
+    at = rows.scope.positions.filter(broken)
+    cells = [
+        pl.Series(dtype=pl.String).clear(len(at)),
+        *(rows[column].data.filter(broken) for column in requirement.reads),
+    ]
+    shown = series(pl.concat_str(cells, separator=", ", ignore_nulls=True)).replace("", None)
+    return (*holds.findings, Finding(Problem("require", requirement.message, ""), at, shown))
 
 
-def _breaches(
-    mapping: Mapping[Formula], frame: pl.DataFrame, rejected: pl.Series
-) -> Iterator[tuple[str, pl.DataFrame]]:
+def _breaches(mapping: Mapping[Formula], frame: pl.DataFrame, rejected: pl.Series) -> Iterator[tuple[str, Findings]]:
     """Only rows that are otherwise ready are judged: a failed value would count as a blank."""
     record = org_rules.Record(mapping, frame)
     for name in mapping.org_rules:
@@ -205,7 +225,7 @@ def _breaches(
             cells = (record.value(column) for column in record.columns.get(field, (field,)))
             judged = frame.with_columns((breach & ~rejected).alias("@breach"), pl.coalesce(cells).alias("@shown"))
             at = judged["@breach"].arg_true()
-            yield field, describe(at, judged["@shown"].gather(at), problem)
+            yield field, (Finding(problem, at, judged["@shown"].gather(at)),)
 
 
 def _absent(key: Value, context: Context) -> pl.Series:
@@ -233,5 +253,5 @@ def _claims(mapping: Mapping[Formula], values: dict[str, Value], rows: Rows, ran
         claims[f"{name}:spelled"] = joined([values[field].data for field in fields], ", ")
     if rank:
         claims["@rank"] = rank.data.cast(NUMBER) if rank.data.dtype.is_numeric() else rank.data
-        claims["@unranked"] = rank.mask(FAILED)
+        claims["@unranked"] = rank.mask(*FAILURES)
     return pl.DataFrame(claims)

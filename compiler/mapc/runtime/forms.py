@@ -76,7 +76,9 @@ def number(mark: str, symbols: tuple[str, ...]) -> str:
         f"[0-9]+|[1-9][0-9]{{0,2}}(?:(?:{group}[0-9]{{3}})+|(?:[{GROUPING}][0-9]{{3}})+)"
         f"|[1-9][0-9]?(?:{group}[0-9]{{2}})+{group}[0-9]{{3}}"
     )
-    digits = f"(?:(?:{whole})(?:[{mark}][0-9]*)?|[{mark}][0-9]+)(?:[eE][-+]?[0-9]{{1,3}})?"
+    fraction = f"(?:[{mark}][0-9]*)?"
+    # No program groups the digits before an exponent, so the comma of 1,250E+03 is a decimal mark.
+    digits = f"(?:(?:{whole}){fraction}|(?:[0-9]+{fraction}|[{mark}][0-9]+)(?:[eE][-+]?[0-9]{{1,3}})?)"
     before = f"(?:{any_of(symbols)}[{SPACES}]*)?" if symbols else ""
     after = f"(?:[{SPACES}]?{any_of(symbols)})?" if symbols else ""
     amount = before + digits + after

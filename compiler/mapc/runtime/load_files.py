@@ -1,7 +1,7 @@
-"""Turns ready rows into the lines of load files, and the lines into files within a loader's limits."""
+"""Writes ready rows as load files, split at a loader's limits."""
 
+import os
 import re
-from io import BytesIO
 from pathlib import Path
 from typing import BinaryIO
 
@@ -10,41 +10,12 @@ import polars as pl
 from .model import CLEARED, Layout, Mapping
 from .rows import Formula
 
-# Control characters never reach a load file, so one can end each line while a line may still hold line breaks.
-_LINE_END = "\x1e"
-_NO_DELIMITER = "\x1f"
+_ROWS_AT_ONCE = 50_000
 _COMMENT = r"^[ \t]*(?:<!--|--|#|rem) "
 _REPEATED = re.compile(
     rf"{_COMMENT}for each file: (\S+)(?: -->)?\r?\n(.*?){_COMMENT}end of each file(?: -->)?\r?\n",
     re.MULTILINE | re.DOTALL,
 )
-
-
-def render(mapping: Mapping[Formula], layout: Layout, ready: pl.DataFrame) -> tuple[pl.DataFrame, bytes]:
-    """The layout's share of the ready rows: their `@row`, `@group` and `@weight`, and their text for `read_lines`."""
-    if layout.clearing:
-        ready = ready.filter(pl.col(layout.clearing) == CLEARED).drop_nulls(mapping.key)
-    elif mapping.existing and layout.load != "link":
-        ready = ready.filter(pl.col("@new") == (layout.load == "load"))
-    if layout.without or layout.having:
-        filled = [pl.col(name).is_not_null() for name in layout.having]
-        ready = ready.filter(*filled, *(pl.col(name).is_null() for name in layout.without))
-    spelled = dict.fromkeys(mapping.header(layout), layout.clear or None) if layout.clear != CLEARED else {}
-    spelled |= dict.fromkeys([layout.clearing] if layout.clearing else layout.keeps)
-    cells = ready.select(
-        pl.col(name).replace(CLEARED, spelled[name]) if name in spelled else name for name in mapping.header(layout)
-    )
-    text = BytesIO()
-    cells.write_csv(text, line_terminator=_LINE_END)
-    groups = [pl.coalesce(mapping.output(layout.group_by).columns).alias("@group")] if layout.group_by else []
-    return ready.select("@row", *groups, *["@weight"] * layout.counts_files), text.getvalue()
-
-
-def read_lines(text: Path | bytes) -> pl.Series:
-    frame = pl.read_csv(
-        text, separator=_NO_DELIMITER, eol_char=_LINE_END, quote_char=None, infer_schema=False, glob=False
-    )
-    return frame.to_series().alias("@line")
 
 
 def for_each_file(document: str, counts: dict[str, int]) -> str:
@@ -59,41 +30,52 @@ def for_each_file(document: str, counts: dict[str, int]) -> str:
     return _REPEATED.sub(repeat, document)
 
 
-def _has_rejects(results: Path) -> bool:
-    with (results / "rejects.csv").open("rb") as report:
-        report.readline()
-        return bool(report.read(1))
-
-
 def part_name(layout: str, number: int) -> str:
     return f"{layout}-{number:03}"
 
 
 class LoadFiles:
-    """The files of one layout. One has its final name only when it is whole."""
+    """The files of one layout. One has its final name only when it is whole. `rows` has each one's source rows."""
 
-    def __init__(self, folder: Path, layout: Layout, header: tuple[str, ...]) -> None:
+    def __init__(self, folder: Path, layout: Layout, mapping: Mapping[Formula]) -> None:
+        self.folder = folder
         self.layout = layout
         self.rows: dict[Path, list[pl.Series]] = {}
-        self._folder = folder
-        self._header = ",".join(header).encode() + b"\n"
+        self._mapping = mapping
         self._file: BinaryIO | None = None
-        self._room = (0, 0)
+        self._written: list[pl.Series] = []
+        self._weight = 0
         self._waiting: list[pl.DataFrame] = []
 
-    def add(self, lines: pl.DataFrame) -> None:
-        """`lines` has `@row`, `@line` and, if the layout groups, `@group`."""
-        if self.layout.group_by:
-            self._waiting.append(lines)
+    def add(self, ready: pl.DataFrame) -> None:
+        """Takes the layout's share of these ready rows."""
+        mapping, layout = self._mapping, self.layout
+        if layout.clearing:
+            ready = ready.filter(pl.col(layout.clearing) == CLEARED).drop_nulls(mapping.key)
+        elif mapping.existing and layout.load != "link":
+            ready = ready.filter(pl.col("@new") == (layout.load == "load"))
+        if layout.without or layout.having:
+            filled = [pl.col(name).is_not_null() for name in layout.having]
+            ready = ready.filter(*filled, *(pl.col(name).is_null() for name in layout.without))
+        spelled = dict.fromkeys(mapping.header(layout), layout.clear or None) if layout.clear != CLEARED else {}
+        spelled |= dict.fromkeys([layout.clearing] if layout.clearing else layout.keeps)
+        if spelled:
+            ready = ready.with_columns(pl.col(name).replace(CLEARED, text) for name, text in spelled.items())
+        if layout.group_by:
+            self._waiting.append(ready)
         else:
-            self._write(lines)
+            self._write(ready)
 
-    def finish(self) -> None:
-        if self._waiting:
-            first_of_group = pl.col("@row").min().over(pl.col("@group").str.to_lowercase())
-            self._write(pl.concat(self._waiting).sort(first_of_group, maintain_order=True))
+    def finish(self, any_rejected: bool) -> None:
+        if self._waiting and self.layout.group_by:
+            ready = pl.concat(self._waiting, rechunk=True)
+            self._waiting = []
+            parent = pl.coalesce(self._mapping.output(self.layout.group_by).columns).str.to_lowercase()
+            order = ready.select(pl.arg_sort_by(pl.col("@row").min().over(parent), "@row"))
+            for part in order.iter_slices(_ROWS_AT_ONCE):
+                self._write(ready[part.to_series()])
         self.close()
-        if self.layout.whole and _has_rejects(self._folder.parent):
+        if self.layout.whole and any_rejected:
             while self.rows:
                 self.rows.popitem()[0].with_suffix(".part").unlink()
         for path in self.rows:
@@ -102,25 +84,32 @@ class LoadFiles:
     def close(self) -> None:
         if self._file:
             self._file.close()
+            self._file = None
 
-    def _write(self, lines: pl.DataFrame) -> None:
-        while lines.height:
-            sizes = lines["@line"].str.len_bytes().cast(pl.Int64) + 1
-            ends = (sizes + lines["@weight"] if self.layout.counts_files else sizes).cum_sum()
-            count = min(int((ends <= self._room[0]).sum()), self._room[1])
-            if not count:
-                self._next_file(ends[0])
+    def _write(self, ready: pl.DataFrame) -> None:
+        """Rows are written on trial: if they overfill the file, they are taken back and tried in halves."""
+        layout, size = self.layout, ready.height
+        while ready.height:
+            file = self._file or self._next_file()
+            count = sum(map(len, self._written))
+            part = ready.head(min(size, layout.max_rows - count) if layout.max_rows else size)
+            start = file.seek(0, os.SEEK_END)
+            part.select(self._mapping.header(layout)).write_csv(file, include_header=False)
+            weight = self._weight + (int(part["@weight"].sum()) if layout.counts_files else 0)
+            if part.height and (file.seek(0, os.SEEK_END) + weight <= layout.max_bytes or count + part.height == 1):
+                self._written.append(part["@row"])
+                self._weight, ready = weight, ready.slice(part.height)
                 continue
-            assert self._file
-            lines.head(count).select("@line").write_csv(self._file, include_header=False, quote_style="never")
-            next(reversed(self.rows.values())).append(lines["@row"].head(count))
-            self._room = (self._room[0] - ends[count - 1], self._room[1] - count)
-            lines = lines.slice(count)
+            file.truncate(start)
+            size = part.height // 2
+            if not size:
+                self.close()
+                size = ready.height
 
-    def _next_file(self, first_line: int) -> None:
-        self.close()
-        path = self._folder / f"{part_name(self.layout.name, len(self.rows) + 1)}.csv"
-        self.rows[path] = []
+    def _next_file(self) -> BinaryIO:
+        path = self.folder / f"{part_name(self.layout.name, len(self.rows) + 1)}.csv"
+        self._written = self.rows[path] = []
+        self._weight = 0
         self._file = path.with_suffix(".part").open("wb", buffering=0)
-        self._file.write(self._header)
-        self._room = (max(self.layout.max_bytes - len(self._header), first_line), self.layout.max_rows or 2**32)
+        self._file.write(",".join(self._mapping.header(self.layout)).encode() + b"\n")
+        return self._file

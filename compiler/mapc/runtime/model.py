@@ -73,6 +73,8 @@ class Dependency:
 
     controller: str
     allowed: dict[str, tuple[str, ...]]
+    # Labels that a controlling value does not allow, although it allows their value under another label.
+    barred: dict[str, tuple[str, ...]] = dataclasses.field(default_factory=dict)
 
 
 @dataclass(frozen=True)

@@ -7,9 +7,9 @@ import polars as pl
 from . import problems
 from .conform import conform, selections
 from .model import CLEARED, COPIED, Output
-from .problems import Effect, Problem
+from .problems import Problem
 from .rows import Formula, Rows
-from .values import FAILED, Value, series, without
+from .values import FAILURES, Value, as_text, comparable, series, without
 
 # A column is worth computing once per distinct cell if a sample of it repeats itself this much.
 _SAMPLE = 1024
@@ -24,7 +24,7 @@ def compute(output: Output[Formula], rows: Rows, done: dict[str, Value], new: pl
     """`done` holds the fields computed so far; `new` says which rows are known to create a record."""
     value = _once_per_cell(output, rows) if _repeats(output, rows) else _conformed(output, rows)
     if output.dependency:
-        value = _allowed_by_controller(value, output, done[output.dependency.controller])
+        value = _allowed_by_controller(value, output, done[output.dependency.controller], rows)
     if output.blank != "keep" or output.invalid != "reject" or output.needed_when_new:
         value = _by_policy(value, output, new)
     if new is not None and output.on_update == "skip":
@@ -43,7 +43,7 @@ def _by_policy(value: Value, output: Output[Formula], new: pl.Series | None) -> 
     needed = pl.Series([output.blank == "reject"]).new_from_index(0, value.scope.size)
     if new is not None and output.needed_when_new:
         needed |= new
-    failed = value.mask(FAILED)
+    failed = value.mask(*FAILURES)
     if output.invalid == "blank":
         value = value.forgive("blanked", "; the field was left blank", ~needed)
         value = replace(value, data=without(value.data, failed), route=_without(value.route, failed))
@@ -56,7 +56,7 @@ def columns(output: Output[Formula], value: Value) -> list[pl.Series]:
     """The field's columns in a load file."""
     data, route = value.data, value.route
     if output.field.type == "base64":
-        copied = value.mask(pl.lit(False)) if route is None else route.eq_missing(COPIED)
+        copied = value.mask() if route is None else route.eq_missing(COPIED)
         own = data if route is None else series(pl.when(route == CLEARED).then(route).otherwise(data))
         return [own.alias(output.name), copied.alias(f"@file:{output.name}")]
     if route is None:
@@ -72,7 +72,7 @@ def _conformed(output: Output[Formula], rows: Rows) -> Value:
     if output.field.type == "base64":
         return _within_file_size(replace(conform(value, output.field), route=value.route), rows)
     if not output.references:
-        return replace(conform(value, output.field), route=value.route)
+        return replace(rows.conform(value, output.field), route=value.route)
     if value.route is None or not output.plain:
         return value
     # The keys of references have met their own field's rules already.
@@ -94,29 +94,21 @@ def _within_file_size(value: Value, rows: Rows) -> Value:
 
 
 def _repeats(output: Output[Formula], rows: Rows) -> bool:
-    return (
-        len(output.reads) == 1
-        and rows.scope.size > _SAMPLE
-        and output.reads[0] not in rows.stored_numbers
-        and rows.cells[output.reads[0]].head(_SAMPLE).n_unique() < _DISTINCT_IN_SAMPLE
-    )
+    if len(output.reads) != 1 or rows.scope.size <= _SAMPLE or output.reads[0] in rows.stored_numbers:
+        return False
+    return rows.cells[output.reads[0]].head(_SAMPLE).n_unique() < _DISTINCT_IN_SAMPLE
 
 
 def _once_per_cell(output: Output[Formula], rows: Rows) -> Value:
-    cells = rows.cells[output.reads[0]].fill_null("")
-    distinct = cells.unique(maintain_order=True)
-    codes = cells.cast(pl.Enum(distinct)).to_physical().cast(pl.UInt32)
-    value = _conformed(output, rows.with_cells(distinct))
-    findings = value.findings
-    if findings is not None:
-        affected = pl.DataFrame({"code": codes}).with_row_index("at").filter(value.mask(pl.lit(True)).gather(codes))
-        findings = affected.join(findings.rename({"at": "code"}), on="code", maintain_order="left_right").drop("code")
-    return Value(
-        rows.scope, value.data.gather(codes), findings, None if value.route is None else value.route.gather(codes)
-    )
+    # Categories are numbered as they first appear, which keeps the first currency symbol first.
+    categories = pl.Categories.random()
+    coded = rows.cells[output.reads[0]].cast(pl.Categorical(categories))
+    distinct = categories.to_series().alias(coded.name).extend_constant(None, 1)
+    codes = coded.to_physical().fill_null(len(distinct) - 1)
+    return _conformed(output, rows.with_cells(distinct)).spread(codes, rows.scope)
 
 
-def _allowed_by_controller(value: Value, output: Output[Formula], controller: Value) -> Value:
+def _allowed_by_controller(value: Value, output: Output[Formula], controller: Value, rows: Rows) -> Value:
     """A controller that is left as the org has it, or that failed, cannot be held against the row."""
     assert output.dependency
     choice = controller.data
@@ -125,7 +117,7 @@ def _allowed_by_controller(value: Value, output: Output[Formula], controller: Va
         choice = series(pl.when(controller.route == CLEARED).then(pl.lit(unchecked)).otherwise(choice))
     known = list(output.dependency.allowed)
     if "" in known:
-        choice = without(choice.fill_null(""), controller.mask(pl.col("effect") != Effect.NOTE))
+        choice = without(choice.fill_null(""), controller.mask(*FAILURES))
     multiple = output.field.type == "multipicklist"
     items = selections(value.data) if multiple else value.data.to_frame("item").with_row_index("at")
     chosen = choice.gather(items["at"])
@@ -133,6 +125,9 @@ def _allowed_by_controller(value: Value, output: Output[Formula], controller: Va
     judged = chosen.is_in([*known, ""]) & items["item"].is_in(output.field.values)
     wrong = items["at"].filter(judged & ~(chosen + "\n" + items["item"]).is_in(pairs))
     where = pl.Series([False]).new_from_index(0, len(choice)).scatter(wrong.unique(), True)
+    if barred := [f"{option}\n{label}" for option, labels in output.dependency.barred.items() for label in labels]:
+        given = comparable(as_text(output.value(rows).data), ignore_case=True)
+        where |= (choice + "\n" + given).is_in(barred).fill_null(False)
     problem = problems.forbidden_by(output.dependency.controller)
     return value.flag(
         where, problem, detail=lambda at: problem.message + ", " + choice.gather(at).replace("", "a blank")

@@ -1,6 +1,6 @@
 """The `row` that generated formulas receive: a batch of source rows, and all that formulas can reach from it."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field, replace
 from datetime import date
 from decimal import Decimal
@@ -14,11 +14,11 @@ from .cells import words
 from .conform import conform
 from .documents import Documents
 from .index import Index, composite, joined
-from .model import CLEARED, COPIED, Mapping, fold
+from .model import CLEARED, COPIED, Field, Mapping, fold
 from .problems import Effect, Problem
 from .source.reader import Batch
 from .stop import Stop
-from .values import MOMENT, NUMBER, Origin, Scope, Value, comparable, lost
+from .values import MOMENT, NUMBER, Finding, Origin, Scope, Value, as_text, comparable, lost, without
 
 ROOT_CAUSE = "; the root cause: "
 _DTYPES: dict[str, pl.DataType] = {
@@ -42,6 +42,7 @@ class Loaded:
     origin: Origin
     ignore_case: bool
     has_controls: bool
+    conformed: dict[tuple[str, Field], Value] = field(default_factory=dict)
 
 
 @dataclass(frozen=True)
@@ -79,7 +80,7 @@ class Rows:
     @classmethod
     def of(cls, batch: Batch, origin: Origin, context: Context, symbols: dict[str, str] | None = None) -> "Rows":
         scope = Scope(len(batch.rows), origin, context.today, batch.has_controls, dict(symbols or {}))
-        return cls(batch.rows, batch.cells.rechunk(), batch.number_cells, scope, context)
+        return cls(batch.rows, batch.cells, batch.number_cells, scope, context)
 
     def only(self, kept: pl.Series) -> "Rows":
         if kept.all():
@@ -98,7 +99,7 @@ class Rows:
     def __getitem__(self, column: str) -> Value:
         if column not in self._columns:
             origin = replace(self.scope.origin, column=column, stored_numbers=self.stored_numbers.get(column))
-            self._columns[column] = words.cell(self.scope, self.cells[column], origin)
+            self._columns[column] = words.cell(self.scope, self.cells[column].rechunk(), origin)
         return self._columns[column]
 
     def let(self, name: str) -> Value:
@@ -131,7 +132,7 @@ class Rows:
 
     def lookup(self, *keys: Value, table: str, column: str) -> Value:
         loaded = self.context.tables[table]
-        parts = [key.data if key.origin else key.become(key.data.str.strip_chars()).data for key in keys]
+        parts = [key.trim().data for key in keys]
         key = composite(parts, loaded.ignore_case)
         at = loaded.index.find(key)
         found = {name.partition(":")[0]: loaded.index.frame[name].gather(at) for name in _facets(loaded, column)}
@@ -140,7 +141,27 @@ class Rows:
         if "ambiguous" in found:
             result = result.flag(found["ambiguous"], problems.ambiguous_match(table), shown)
         self.scope.has_controls |= loaded.has_controls
-        return replace(result, origin=replace(loaded.origin, column=column, stored_numbers=found.get("stored")))
+        return replace(
+            result,
+            origin=replace(loaded.origin, column=column, stored_numbers=found.get("stored"), entries=at),
+            trimmed=True,
+        )
+
+    def conform(self, value: Value, rule: Field) -> Value:
+        """As `conform`, but a table's values are judged once each, rather than for every row that looks them up."""
+        origin = value.origin
+        table = (
+            self.context.tables[origin.place.removeprefix("tables.")] if origin and origin.entries is not None else None
+        )
+        if origin is None or origin.entries is None or table is None or origin.stored_numbers is not None:
+            return conform(value, rule)
+        if (origin.column, rule) not in table.conformed:
+            cells = table.index.frame[f"value:{origin.column}"]
+            scope = replace(self.scope, size=len(cells), has_controls=table.has_controls)
+            table.conformed[origin.column, rule] = conform(Value(scope, cells, origin=table.origin, trimmed=True), rule)
+        entries = without(origin.entries, value.data.is_null()) if value.findings else origin.entries
+        judged = table.conformed[origin.column, rule].spread(entries, self.scope)
+        return replace(judged, findings=value.findings + judged.findings)
 
     def record_type(self, name: Value) -> Value:
         choices = {fold(developer_name): ids for developer_name, ids in self.context.mapping.record_types.items()}
@@ -196,15 +217,13 @@ class Rows:
         return Value(self.scope, pl.Series([constant], dtype=dtype).new_from_index(0, self.scope.size), constant=True)
 
 
-def refuse(findings: pl.DataFrame | None, rows: Rows, path: Path | str, *effects: Effect) -> None:
+def refuse(findings: Iterable[Finding], rows: Rows, path: Path | str, *effects: Effect) -> None:
     """Stop the run at the first finding with one of these effects."""
-    if findings is None:
-        return
-    fatal = findings.filter(pl.col("effect").is_in(effects))
-    if fatal.height:
-        first = fatal.sort("at", maintain_order=True).row(0, named=True)
-        place = f"{path}, row {rows.numbers[first['at']]}"
-        raise Stop(first["rule"], f"{place}: {first['value']!r:.80} {first['message']}; {first['fix']}")
+    fatal = [finding for finding in findings if finding.problem.effect in effects and len(finding.at)]
+    if fatal:
+        first = min(fatal, key=lambda finding: int(finding.at[0]))
+        place, problem = f"{path}, row {rows.numbers[int(first.at[0])]}", first.problem
+        raise Stop(problem.rule, f"{place}: {as_text(first.shown)[0]!r:.80} {problem.message}; {problem.fix}")
 
 
 def _facets(loaded: Loaded, column: str) -> list[str]:

@@ -1,21 +1,24 @@
 """Runs specs in load order, parents first, and publishes their results together."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from contextlib import ExitStack, closing
+from dataclasses import dataclass
 from datetime import date
 from graphlib import TopologicalSorter
 from pathlib import Path
 
 from . import out_folder
 from .build import Build
-from .deliver import deliver
+from .deliver import Delivery
 from .evaluate import prepare
 from .index import Index
-from .model import Layout, Mapping
+from .model import Mapping
 from .rows import Formula
-from .scan import Progress, Scanned, scan
+from .scan import Keys, Progress, scan
+from .source.reader import open_source
 from .stop import Stop
 from .summary import Summary
+from .written import REJECTED_ROWS
 
 
 @dataclass(frozen=True)
@@ -32,29 +35,41 @@ class Options:
 def run(build: Build, specs: Sequence[str], options: Options, progress: Progress) -> list[Summary]:
     mappings, environment = with_parents(build, specs, options.environment)
     targets = {name: _targets(mappings[name], options.targets) for name in specs}
-    layouts = {name: _layouts(mappings[name], targets.get(name, ())) for name in mappings}
+    wanted = {parent for mapping in mappings.values() for parent in (*mapping.parents, *mapping.later_parents)}
     today = options.today or date.today()
-    with out_folder.staging(options.out) as stage:
+    with out_folder.staging(options.out) as stage, ExitStack() as open_files:
         sources = {name: options.source or _own_source(build, mappings[name]) for name in specs}
         for name in specs:
             out_folder.clear(options.out / name, sources[name])
-        wanted = {parent for mapping in mappings.values() for parent in (*mapping.parents, *mapping.later_parents)}
+            if mappings[name].operation == "replace" and sources[name].name.startswith(Path(REJECTED_ROWS).stem):
+                message = f"a replace from {sources[name].name} would delete every other row of the dataset"
+                raise Stop("partial-replace", f"{message}; mend the whole source, and run that again")
         indexes: dict[str, Index] = {}
-        scanned: dict[str, Scanned] = {}
+        waiting: dict[str, Delivery] = {}
+        summaries: dict[str, Summary] = {}
         for name, mapping in mappings.items():
             context = prepare(mapping, build.project(mapping), today, {each: indexes[each] for each in mapping.parents})
-            source = sources.get(name) or _own_source(build, mapping)
-            scanned[name] = scan(context, source, layouts[name], stage / "spool" / name, progress)
-            if name in wanted:
-                indexes[name] = scanned[name].index()
-        summaries = []
+            path = sources.get(name) or _own_source(build, mapping)
+            keys = Keys(name) if name in wanted else None
+            with (
+                open_source(path, mapping.source, mapping.reads) as reader,
+                closing(scan(reader.batches(), context, path)) as batches,
+            ):
+                if name in targets:
+                    documents = {target: build.documents(name, target, environment) for target in targets[name]}
+                    waiting[name] = open_files.enter_context(Delivery(context, path, reader, documents, stage / name))
+                for settled in batches:
+                    if keys:
+                        keys.add(settled)
+                    if name in waiting:
+                        waiting[name].add(settled)
+                    progress(name, settled.batch.progress)
+            indexes |= {name: keys.index()} if keys else {}
+            for each in [each for each in waiting if indexes.keys() >= set(mappings[each].later_parents)]:
+                summaries[each] = waiting.pop(each).finish(indexes, environment)
         for name in specs:
-            whole = replace(scanned[name], context=replace(scanned[name].context, parents=indexes))
-            documents = {target: build.documents(name, target, environment) for target in targets[name]}
-            summaries.append(deliver(whole, layouts[name], documents, stage / "results" / name, environment))
-        for name in specs:
-            out_folder.publish(stage / "results" / name, options.out / name)
-    return summaries
+            out_folder.publish(stage / name, options.out / name)
+    return [summaries[name] for name in specs]
 
 
 def with_parents(
@@ -85,7 +100,3 @@ def _targets(mapping: Mapping[Formula], asked: tuple[str, ...]) -> tuple[str, ..
             known = ", ".join(mapping.targets)
             raise Stop("unknown-target", f"the spec {mapping.name} is built for {known}; add {target} to its `targets`")
     return tuple(dict.fromkeys(asked)) or (next(iter(mapping.targets)),)
-
-
-def _layouts(mapping: Mapping[Formula], targets: tuple[str, ...]) -> list[Layout]:
-    return list(dict.fromkeys(layout for target in targets for layout in mapping.targets[target]))

@@ -7,7 +7,7 @@ from typing import Any
 import polars as pl
 
 from .console import counted, one_line
-from .values import FAILED
+from .values import FAILED, detached
 
 _SHOWN = 5
 _SHOWN_WIDTH = 60
@@ -44,6 +44,7 @@ class Summary:
     problems: list[Group] = field(default_factory=list)
     notes: list[Group] = field(default_factory=list)
     files: dict[str, int] = field(default_factory=dict)
+    withheld: bool = False
 
     @property
     def clean(self) -> bool:
@@ -54,7 +55,7 @@ def tally(problems: pl.DataFrame) -> pl.DataFrame:
     """Shrink a batch's PROBLEMS to what `groups` needs."""
     return (
         problems.with_columns(
-            pl.col("value").str.head(_SHOWN_WIDTH),
+            detached(pl.col("value").str.head(_SHOWN_WIDTH)),
             failed=FAILED,
             requirement=pl.when(pl.col("rule") == "require").then("message"),
         )
@@ -95,5 +96,7 @@ def describe_run(summary: Summary, folder: str) -> Iterator[str]:
                 yield "    values: " + ", ".join(f"{value['value']!r} ({value['count']:,})" for value in group.values)
             if group.fix:
                 yield f"    fix: {group.fix}"
+    if summary.withheld:
+        yield "  a replace would delete the rejected rows from the dataset; mend them, and run the whole source again"
     files = ", ".join(summary.files) or "no load file"
     yield f"  wrote {folder}: {files}" + ("" if summary.clean else ", rejects.csv")

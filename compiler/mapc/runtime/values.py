@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field, replace
 from datetime import date
+from functools import cached_property
 
 import polars as pl
 
@@ -12,9 +13,33 @@ from .source.settings import Source
 
 NUMBER = pl.Decimal(38, forms.PLACES)
 MOMENT = pl.Datetime("ms")
-# `at` is a position in the batch.
-FINDINGS = pl.Schema({"at": pl.UInt32, **dict.fromkeys(("value", "rule", "message", "fix", "effect"), pl.String)})
-FAILED = pl.col("effect").is_in([Effect.REJECT, Effect.INSIST])
+FAILURES = (Effect.REJECT, Effect.INSIST)
+FAILED = pl.col("effect").is_in(FAILURES)
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class Finding:
+    """One problem, for the rows `at` some distinct positions in the batch.
+
+    `shown` is each row's value, and `messages` its own wording if the problem's will not do.
+    """
+
+    problem: Problem
+    at: pl.Series
+    shown: pl.Series
+    messages: pl.Series | None = None
+
+    def pick(self, which: pl.Series, at: pl.Series | None = None) -> "Finding":
+        """Some of the rows, by a mask or by positions in this finding. They may now stand `at` other positions."""
+
+        def part(column: pl.Series) -> pl.Series:
+            return column.filter(which) if which.dtype == pl.Boolean else column.gather(which)
+
+        messages = None if self.messages is None else part(self.messages)
+        return Finding(self.problem, part(self.at) if at is None else at, part(self.shown), messages)
+
+
+Findings = tuple[Finding, ...]
 
 
 @dataclass(frozen=True, slots=True)
@@ -25,6 +50,8 @@ class Origin:
     place: str = "source"
     column: str = ""
     stored_numbers: pl.Series | None = None
+    entries: pl.Series | None = None
+    """For a table's cells, the position of each in the table."""
 
 
 @dataclass
@@ -37,21 +64,26 @@ class Scope:
     has_controls: bool
     symbols: dict[str, str] = field(default_factory=dict)
 
+    @cached_property
+    def positions(self) -> pl.Series:
+        return pl.int_range(self.size, dtype=pl.UInt32, eager=True)
+
 
 @dataclass(frozen=True, slots=True)
 class Value:
     """Blank and failed rows are null; text is never empty.
 
     `route` sends a row elsewhere than the field's own column: it holds CLEARED or a reference's `Object.Key`.
-    `origin` is set on cells only, which are therefore known to be trimmed.
+    `origin` is set on cells only. `trimmed` promises that the text has no white space at its ends.
     """
 
     scope: Scope
     data: pl.Series
-    findings: pl.DataFrame | None = None
+    findings: Findings = ()
     route: pl.Series | None = None
     origin: Origin | None = None
     constant: bool = False
+    trimmed: bool = False
 
     @property
     def expr(self) -> pl.Expr:
@@ -72,6 +104,13 @@ class Value:
             data = without(data, data == "")
         return Value(self.scope, data, merge(value.findings for value in (self, *others)))
 
+    def recast(self, data: pl.Series) -> "Value":
+        """The same text in other letters."""
+        return Value(self.scope, data, self.findings, trimmed=self.trimmed)
+
+    def trim(self) -> "Value":
+        return self if self.trimmed else replace(self.become(self.data.str.strip_chars()), trimmed=True)
+
     def flag(
         self,
         where: pl.Series,
@@ -85,62 +124,85 @@ class Value:
         """
         if not where.any():
             return self
-        at = where.arg_true()
-        found = describe(at, as_text((self.data if shown is None else shown).gather(at)), problem)
-        if detail:
-            found = found.with_columns(message=detail(at))
         if problem.effect is Effect.STOP and self.reading.column:
-            found = found.with_columns(message=pl.lit(f"in column {self.reading.column} ") + pl.col("message"))
+            problem = replace(problem, message=f"in column {self.reading.column} {problem.message}")
+        at = self.scope.positions.filter(where)
+        found = Finding(
+            problem, at, (self.data if shown is None else shown).filter(where), detail(at) if detail else None
+        )
         data = self.data if problem.effect is Effect.NOTE else without(self.data, where)
-        return replace(self, data=data, findings=merge([self.findings, found]), constant=False)
+        return Value(self.scope, data, (*self.findings, found), self.route, self.origin, trimmed=self.trimmed)
 
-    def only_where(self, taken: pl.Series) -> pl.DataFrame | None:
+    def only_where(self, taken: pl.Series) -> Findings:
         """The findings of the rows that take this branch."""
-        return None if self.findings is None else self.findings.filter(taken.gather(self.findings["at"]))
+        kept = ((finding, taken.gather(finding.at)) for finding in self.findings)
+        return tuple(finding if which.all() else finding.pick(which) for finding, which in kept if which.any())
 
-    def mask(self, which: pl.Expr) -> pl.Series:
-        """True for the rows that have a finding of some kind."""
+    def mask(self, *effects: Effect) -> pl.Series:
+        """True for the rows that have a finding with one of these effects."""
         rows = pl.Series([False]).new_from_index(0, self.scope.size)
-        return rows if self.findings is None else rows.scatter(self.findings.filter(which)["at"], True)
+        for finding in self.findings:
+            if finding.problem.effect in effects:
+                rows.scatter(finding.at, True)
+        return rows
 
     def forgive(self, rule: str, message: str, where: pl.Series | None = None) -> "Value":
         """Turn the findings that can be caught into notes."""
-        if self.findings is None:
-            return self
-        caught = pl.col("effect") == Effect.REJECT
-        if where is not None:
-            caught &= pl.lit(where.gather(self.findings["at"]))
-        changes = {"rule": pl.lit(rule), "message": pl.col("message") + message, "fix": pl.lit("")}
-        changes["effect"] = pl.lit(Effect.NOTE.value)
-        updates = (pl.when(caught).then(change).otherwise(name).alias(name) for name, change in changes.items())
-        return replace(self, findings=self.findings.with_columns(updates))
+
+        def noted(finding: Finding) -> Finding:
+            if finding.problem.effect is not Effect.REJECT:
+                return finding
+            note = Problem(rule, finding.problem.message + message, "", Effect.NOTE)
+            return replace(
+                finding, problem=note, messages=None if finding.messages is None else finding.messages + message
+            )
+
+        caught, kept = (self.findings, ()) if where is None else (self.only_where(where), self.only_where(~where))
+        return replace(self, findings=(*map(noted, caught), *kept))
+
+    def spread(self, codes: pl.Series, scope: Scope) -> "Value":
+        """This value was computed once for each distinct input, and `codes` says which input each row has."""
+        findings = []
+        for finding in self.findings:
+            slots = blanks(pl.UInt32(), self.scope.size)
+            picked = slots.scatter(finding.at, self.scope.positions.head(len(finding.at))).gather(codes)
+            if picked.count():
+                findings.append(finding.pick(picked.drop_nulls(), scope.positions.filter(picked.is_not_null())))
+        return Value(
+            scope, self.data.gather(codes), tuple(findings), None if self.route is None else self.route.gather(codes)
+        )
 
 
-def describe(at: pl.Series, value: pl.Series, problem: Problem) -> pl.DataFrame:
-    words = {"rule": problem.rule, "message": problem.message, "fix": problem.fix, "effect": problem.effect.value}
-    columns = [pl.Series(name, [word]).new_from_index(0, len(at)) for name, word in words.items()]
-    return pl.DataFrame([at.alias("at"), value.alias("value"), *columns])
-
-
-def merge(findings: Iterable[pl.DataFrame | None]) -> pl.DataFrame | None:
+def merge(findings: Iterable[Findings]) -> Findings:
     """Join findings in order. One that arrives by two paths, as through a `let`, is kept once."""
-    present = [frame for frame in findings if frame is not None and frame.height]
-    if len(present) < 2:
-        return present[0] if present else None
-    return pl.concat(present).unique(["at", "rule", "value"], keep="first", maintain_order=True)
+    return tuple(dict.fromkeys(finding for each in findings for finding in each))
 
 
 def series(expr: pl.Expr) -> pl.Series:
     return pl.select(expr).to_series()
 
 
+def blanks(dtype: pl.DataType, size: int) -> pl.Series:
+    return pl.Series([None], dtype=dtype).new_from_index(0, size)
+
+
+def among(where: pl.Series, found: pl.Series) -> pl.Series:
+    """Spread a test that was made of only the rows `where` is true back over all rows."""
+    return where.fill_null(False).scatter(where.arg_true(), found)
+
+
 def without(data: pl.Series, where: pl.Series) -> pl.Series:
     """Blank the rows for which `where` is true."""
-    return series(pl.when(pl.lit(where)).then(None).otherwise(pl.lit(data))) if where.any() else data
+    return data.set(where, None) if where.any() else data
 
 
 def lost(before: pl.Series, after: pl.Series) -> pl.Series:
     return before.is_not_null() & after.is_null()
+
+
+def detached(text: pl.Expr) -> pl.Expr:
+    """A copy. A cell points into its batch's text, and to keep a few would keep all of that alive."""
+    return pl.concat_str(text, pl.lit(""))
 
 
 def is_ascii(text: pl.Series) -> bool:

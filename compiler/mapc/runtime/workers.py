@@ -4,6 +4,7 @@ import os
 from collections import deque
 from collections.abc import Callable, Generator, Iterable
 from concurrent.futures import Future, ThreadPoolExecutor
+from itertools import islice
 from typing import TypeVar
 
 T = TypeVar("T")
@@ -15,14 +16,21 @@ WORKERS = min(os.cpu_count() or 1, 4)
 
 def in_order(work: Callable[[T], R], items: Iterable[T]) -> Generator[R, None, None]:
     """Like `map`, but a few items ahead. `Executor.map` would take all the items into memory at once."""
-    pending: deque[Future[R]] = deque()
-    pool = ThreadPoolExecutor(WORKERS)
+    source = iter(items)
+    reading, working = ThreadPoolExecutor(1), ThreadPoolExecutor(WORKERS)
+
+    def take() -> list[T]:
+        return list(islice(source, 1))
+
+    def start() -> Future[list[R]]:
+        taken = reading.submit(take)
+        return working.submit(lambda: list(map(work, taken.result())))
+
     try:
-        for item in items:
-            pending.append(pool.submit(work, item))
-            if len(pending) > WORKERS:
-                yield pending.popleft().result()
-        while pending:
-            yield pending.popleft().result()
+        pending = deque(start() for _ in range(WORKERS))
+        while results := pending.popleft().result():
+            pending.append(start())
+            yield results.pop()
     finally:
-        pool.shutdown(cancel_futures=True)
+        reading.shutdown(cancel_futures=True)
+        working.shutdown(cancel_futures=True)

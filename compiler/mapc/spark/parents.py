@@ -8,25 +8,20 @@ from contextlib import suppress
 from dataclasses import dataclass, replace
 from datetime import date
 from functools import reduce
-from pathlib import Path
-from tempfile import TemporaryDirectory
-from typing import Any, cast
 
 import polars as pl
 from pyspark import Broadcast
 from pyspark.sql import DataFrame
 from pyspark.sql import functions as sql
 
-from mapc.runtime.duplicates import settle
 from mapc.runtime.evaluate import PROBLEMS
 from mapc.runtime.index import Index
 from mapc.runtime.model import Mapping
 from mapc.runtime.rows import Context, Formula, Loaded
-from mapc.runtime.scan import Parked, Scanned
+from mapc.runtime.scan import KEYED_ROWS, keyed_rows
 from mapc.runtime.stop import Stop
 from mapc.spark.groups import as_they_lie, each_group, joined, kept, together
 
-_INDEX = pl.Schema({"key": pl.String(), "spelled": pl.String(), "row": pl.UInt32(), "cause": pl.String()})
 _SOUGHT = pl.Schema({"spec": pl.String(), "key": pl.String()})
 
 ContextWork = Callable[[pl.DataFrame, Context], pl.DataFrame]
@@ -54,7 +49,7 @@ class _Listener(Index):
     """Finds nothing, and notes what was sought."""
 
     def __init__(self) -> None:
-        super().__init__(pl.DataFrame(schema=_INDEX))
+        super().__init__(pl.DataFrame(schema=KEYED_ROWS))
         self.sought = [pl.Series(dtype=pl.String)]
 
     def find(self, keys: pl.Series) -> pl.Series:
@@ -86,13 +81,13 @@ def with_their_parents(
         )
 
     def answered(rows: pl.DataFrame) -> pl.DataFrame:
-        found = {spec: rows["parent"].filter(rows["spec"] == spec).struct.unnest().cast(_INDEX) for spec in specs}
+        found = {spec: rows["parent"].filter(rows["spec"] == spec).struct.unnest().cast(KEYED_ROWS) for spec in specs}
         context = shipped.context({spec: Index(parents) for spec, parents in found.items()})
         return work(rows.filter(pl.col("spec").is_null()), context)
 
     known = reduce(DataFrame.union, (index.withColumn("spec", sql.lit(spec)) for spec, index in indexes.items()))
     answers = joined(each_group(frame, ask, _SOUGHT), known, ["spec", "key"])
-    answers = answers.select("group", "spec", sql.struct(*_INDEX.names()).alias("parent"))
+    answers = answers.select("group", "spec", sql.struct(*KEYED_ROWS.names()).alias("parent"))
     return each_group(together(frame.unionByName(answers, allowMissingColumns=True)), answered, schema)
 
 
@@ -102,17 +97,8 @@ def index_of(settled: DataFrame, shipped: Shipped) -> DataFrame:
     def index(rows: pl.DataFrame) -> pl.DataFrame:
         claims = rows["claims"].struct.unnest().cast({"@row": pl.UInt32})
         problems = rows["problems"].explode().drop_nulls().struct.unnest().cast(PROBLEMS)
-        return _as_a_run_indexes(claims, problems, Context(shipped.mapping, shipped.today)).frame
+        return keyed_rows(shipped.mapping.name, claims, problems)
 
     holders = settled.where(sql.col("claims")["@key"].isNotNull() & ~sql.col("loser"))
     groups = holders.select("claims", "problems", as_they_lie(sql.monotonically_increasing_id()).alias("group"))
-    return kept(each_group(groups, index, _INDEX).select(*_INDEX.names()))
-
-
-def _as_a_run_indexes(claims: pl.DataFrame, problems: pl.DataFrame, context: Context) -> Index:
-    """The runtime words root causes, and does so only for batches that are parked on disk."""
-    with TemporaryDirectory() as folder:
-        parked = Parked(Path(folder, "group"), 0, 0, 0, {})
-        claims.write_ipc(parked.file("claims"))
-        problems.write_ipc(parked.file("problems"))
-        return Scanned(context, Path(), cast(Any, None), [parked], settle(context.mapping, None)).index()
+    return kept(each_group(groups, index, KEYED_ROWS).select(*KEYED_ROWS.names()))

@@ -47,7 +47,7 @@ def _with_losses(rows: DataFrame, mapping: Mapping[Formula], names: list[str], c
 
     def losses(rivals: pl.DataFrame) -> pl.DataFrame:
         order = rivals["group"][0] % len(alone)
-        repeats = settle(alone[order], unpacked(rivals["claims"]).lazy())
+        repeats = settle(alone[order], unpacked(rivals["claims"]))
         rejected = repeats.problems.select("row", problem=pl.struct(pl.all()))
         lost = pl.concat([rejected, repeats.superseded.to_frame("row")], how="diagonal")
         return lost.with_columns(order=order, loser=pl.col("row").is_in(repeats.losers.implode()))

@@ -16,8 +16,9 @@ from mapc.spec.shapes import Entries, Record
 PROJECT_FILE = "mapc.yaml"
 _SUFFIXES = (".yaml", ".yml")
 # A spec's name is a folder's too, on Windows as well, and `build/` has files of its own.
-_UNUSABLE_NAME = re.compile(
-    r'[<>:"\\|?*\x00-\x1f\x85\u2028\u2029\ud800-\udfff]|[. ]$|^\.|^(?:runtime|order\.md|con|prn|aux|nul)$', re.I
+UNUSABLE_NAME = re.compile(
+    r'[<>:"/\\|?*\x00-\x1f\x85\u2028\u2029\ud800-\udfff\ufffe\uffff]|[. ]$|^\.|^(?:|runtime|order\.md|con|prn|aux|nul)$',
+    re.I,
 )
 
 
@@ -57,7 +58,7 @@ class Project:
         if path not in self._specs:
             report = Report()
             entries = _read(path, self.definition.spec, report)
-            if entries is not None and _UNUSABLE_NAME.search(path.stem):
+            if entries is not None and UNUSABLE_NAME.search(path.stem):
                 report.error(
                     "spec-name", entries.span, f"{path.stem!r} cannot be a folder in `build/`", "rename the file"
                 )

@@ -12,7 +12,7 @@ from mapc.runtime.cells import words
 from mapc.runtime.conform import conform
 from mapc.runtime.model import Field
 from mapc.runtime.source.settings import Source
-from mapc.runtime.values import FAILED, Origin, Scope
+from mapc.runtime.values import FAILURES, Origin, Scope
 
 _READERS = {Type.BOOLEAN: cells.boolean, Type.DATE: cells.date, Type.DATETIME: cells.datetime, Type.TIME: cells.time}
 _MOST_REFUSED = 0.2
@@ -61,8 +61,8 @@ def try_field(sample: list[tuple[str, bool]], field: Field, source: Source) -> F
     elif kind in _READERS:
         value = _READERS[kind](value)
     value = conform(value, field)
-    failed = None if value.findings is None else value.findings.filter(FAILED)
-    if failed is None or failed.is_empty():
+    failed = [finding for finding in value.findings if finding.problem.effect in FAILURES]
+    if not failed:
         return Fit(value.data.to_list(), filled)
-    problems = failed.group_by("rule", "message", "fix").len().sort("len", "message")
-    return Fit(value.data.to_list(), filled, failed["at"].n_unique(), *problems.row(-1)[:3])
+    worst = max(failed, key=lambda finding: len(finding.at)).problem
+    return Fit(value.data.to_list(), filled, int(value.mask(*FAILURES).sum()), worst.rule, worst.message, worst.fix)

@@ -1,12 +1,13 @@
 """Takes dates and times apart, as written: no zone is applied here."""
 
 import re
+from collections.abc import Sequence
 
 import polars as pl
 
 from .. import forms
 from ..source.settings import Source
-from ..values import MOMENT, lost, without
+from ..values import MOMENT, blanks, lost, without
 
 # `offset` is in milliseconds. `unsettled` names the setting that a cell with two readings lacks.
 PARTS = pl.Schema({"wall": MOMENT, "offset": pl.Int64(), "shaped": pl.Boolean(), "unsettled": pl.String()})
@@ -29,11 +30,11 @@ _QUICK_TIMES = {"": ""} | {
 }
 
 
-def take_apart(text: pl.Series, source: Source, pattern: str | None = None) -> pl.DataFrame:
-    """The PARTS of each cell, by `pattern` or else by every usual form."""
-    parts = _nothing(len(text)) if pattern else _quickly(text, source)
+def take_apart(text: pl.Series, source: Source, patterns: Sequence[str] = ()) -> pl.DataFrame:
+    """The PARTS of each cell, by `patterns` or else by every usual form."""
+    parts = _nothing(len(text)) if patterns else _quickly(text, source)
     at = lost(text, parts["wall"]).arg_true()
-    for form in (pattern,) if pattern else forms.MOMENTS:
+    for form in patterns or forms.MOMENTS:
         if not len(at):
             break
         rest = text.gather(at)
@@ -47,7 +48,7 @@ def take_apart(text: pl.Series, source: Source, pattern: str | None = None) -> p
 
 def groups(text: pl.Series, form: str) -> pl.DataFrame:
     found = text.str.extract_groups(form).struct.unnest()
-    return found.with_columns(pl.lit(None, pl.String).alias(name) for name in _GROUPS if name not in found.columns)
+    return found.with_columns_seq(pl.lit(None, pl.String).alias(name) for name in _GROUPS if name not in found.columns)
 
 
 def time_of_day() -> pl.Expr:
@@ -77,7 +78,7 @@ def real_date(year: pl.Expr, month: pl.Expr, day: pl.Expr) -> pl.Expr:
 
 
 def _nothing(size: int) -> pl.DataFrame:
-    return pl.DataFrame(schema=PARTS).clear(size)
+    return pl.DataFrame([blanks(dtype, size).alias(name) for name, dtype in PARTS.items()])
 
 
 def _quickly(text: pl.Series, source: Source) -> pl.DataFrame:
@@ -94,9 +95,9 @@ def _quickly(text: pl.Series, source: Source) -> pl.DataFrame:
                     shaped = without(text, ~text.str.contains(f"^{date_shape}{time_shape}$"))
                     written = date_format.format(*order or ()) + time_format
                     wall = shaped.str.strptime(MOMENT if time_format else pl.Date, written, strict=False, cache=False)
-                    parts = parts.with_columns(wall=wall.cast(MOMENT))
+                    parts = parts.with_columns_seq(wall=wall.cast(MOMENT))
                     if time_format.endswith(("Z", "+0000")):
-                        parts = parts.with_columns(offset=pl.when(wall.is_not_null()).then(pl.lit(0, pl.Int64)))
+                        parts = parts.with_columns_seq(offset=pl.when(wall.is_not_null()).then(pl.lit(0, pl.Int64)))
                     return parts
     return parts
 
@@ -107,7 +108,7 @@ def _assemble(found: pl.DataFrame, source: Source) -> pl.DataFrame:
     named_month = pl.col("month").str.to_lowercase().replace_strict(forms.MONTHS, default=None, return_dtype=pl.Int64)
     short = pl.col("year").str.len_bytes() == 2
     pivot = source.two_digit_years or 2000
-    found = found.select(
+    found = found.select_seq(
         year=pl.when(short).then(pivot + (year - pivot) % 100).otherwise(year),
         month=pl.coalesce(named_month, pl.when(day_first).then(other).otherwise(first)),
         day=pl.coalesce(_whole("day"), pl.when(day_first).then(first).otherwise(other)),
@@ -120,7 +121,7 @@ def _assemble(found: pl.DataFrame, source: Source) -> pl.DataFrame:
     )
     day = real_date(pl.col("year"), pl.col("month"), pl.col("day"))
     wall = (day.cast(MOMENT).cast(pl.Int64) + pl.col("time")).cast(MOMENT)
-    return found.select(
+    return found.select_seq(
         wall=wall, offset="offset", shaped=True, unsettled=pl.when(wall.is_not_null()).then("unsettled")
     )
 

@@ -9,7 +9,7 @@ from . import moments
 
 def timestamp(value: Value, pattern: str | None = None) -> Value:
     """A cell's date and time as written. One that states an offset is moved to the source's zone."""
-    wall, offset = moments._wall(value, pattern)
+    wall, offset = moments.as_written(value, pattern)
     if not offset.count():
         return wall.become(wall.data)
     zone = value.reading.source.timezone

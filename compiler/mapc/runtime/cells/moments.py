@@ -6,7 +6,7 @@ from datetime import date as calendar_date
 import polars as pl
 
 from .. import date_patterns, forms, problems, zones
-from ..values import MOMENT, Value, lost, without
+from ..values import MOMENT, Value, among, lost, without
 from . import clock, words
 
 DAY = 86_400_000
@@ -14,14 +14,14 @@ DAY = 86_400_000
 
 def date(value: Value) -> Value:
     """A cell that is a date and no more: a time of day is rejected rather than dropped."""
-    wall, _ = _wall(value, None)
+    wall, _ = as_written(value, None)
     wall = wall.flag(wall.data.to_physical() % DAY != 0, problems.TIME_IN_DATE, value.data)
     return wall.become(wall.data.cast(pl.Date))
 
 
 def day(value: Value, pattern: str | None = None) -> Value:
     """The day of a date or datetime, in the source's time zone."""
-    wall, offset = _wall(value, pattern)
+    wall, offset = as_written(value, pattern)
     instant = (wall.data.to_physical() - offset).cast(MOMENT)
     zone = value.reading.source.timezone
     if zone is None:
@@ -33,7 +33,7 @@ def day(value: Value, pattern: str | None = None) -> Value:
 
 def datetime(value: Value, pattern: str | None = None, zone: str | None = None) -> Value:
     """The instant in UTC. A cell with no offset is a local time in `zone`, or else in the source's."""
-    wall, offset = _wall(value, pattern)
+    wall, offset = as_written(value, pattern)
     instant = (wall.data.to_physical() - offset).cast(MOMENT)
     local = replace(wall, data=without(wall.data, offset.is_not_null()))
     result = from_local(local, zone or value.reading.source.timezone, value.data)
@@ -62,11 +62,13 @@ def within_years(value: Value, shown: pl.Series | None = None, years: tuple[int,
     return value.flag((value.data < start) | (value.data >= end), problems.out_of_years(*years), shown)
 
 
-def _wall(value: Value, pattern: str | None) -> tuple[Value, pl.Series]:
+def as_written(value: Value, pattern: str | None) -> tuple[Value, pl.Series]:
     """The date and time that each cell shows, and the offset of those that state one."""
     value = words.readable(value)
     text, origin = value.data, value.reading
-    parts = clock.take_apart(text, origin.source, pattern and date_patterns.translate(pattern))
+    # A workbook's date cells arrive in the ISO form, whatever pattern the sheet shows them in.
+    from_cells = forms.MOMENTS[:1] if origin.stored_numbers is not None else ()
+    parts = clock.take_apart(text, origin.source, (date_patterns.translate(pattern), *from_cells) if pattern else ())
     wall = replace(value.become(parts["wall"]), origin=origin)
     if parts["unsettled"].count():
         for setting in ("dates", "two_digit_years"):
@@ -74,7 +76,7 @@ def _wall(value: Value, pattern: str | None) -> tuple[Value, pl.Series]:
     unread = lost(text, parts["wall"])
     if unread.any():
         shapeless = unread & parts["shaped"].is_null()
-        serial = without(text, ~shapeless).str.contains("^[0-9]{5}(?:[.,][0-9]+)?$").fill_null(False)
+        serial = among(shapeless, text.filter(shapeless).str.contains("^[0-9]{5}(?:[.,][0-9]+)?$"))
         wall = wall.flag(unread & ~shapeless, problems.UNREAL_DATE, text)
         wall = wall.flag(serial, problems.SERIAL_DATE, text).flag(shapeless & ~serial, _misshapen(pattern), text)
     return within_years(wall, text), parts["offset"]

@@ -1,6 +1,8 @@
 """Cells as text and as true or false."""
 
 from dataclasses import replace
+from functools import reduce
+from operator import or_
 
 import polars as pl
 
@@ -12,9 +14,12 @@ def cell(scope: Scope, raw: pl.Series, origin: Origin) -> Value:
     """A column as formulas see it: trimmed, and blank where it is empty or holds a word for no value."""
     data = raw.str.strip_chars()
     blanks = origin.source.blanks
-    value = Value(scope, without(data, data.is_in(["", *blanks]) if blanks else data == ""), origin=origin)
+    value = Value(
+        scope, without(data, data.is_in(["", *blanks]) if blanks else data == ""), origin=origin, trimmed=True
+    )
     if blanks is None:
-        return value.flag(data.is_in(forms.NULL_WORDS), problems.two_readings("blanks", origin.place))
+        unsure = reduce(or_, (data == word for word in forms.NULL_WORDS))
+        return value.flag(unsure, problems.two_readings("blanks", origin.place))
     return value
 
 
@@ -33,10 +38,13 @@ def text(value: Value) -> Value:
 
 def readable(value: Value) -> Value:
     """Text about to be read as a number or a date. Computed text is trimmed, as cells are."""
-    return sound(value if value.origin else value.become(value.data.str.strip_chars()))
+    return sound(value.trim())
 
 
 def sound(value: Value) -> Value:
+    # Every error value starts with #, which sorts before digits and letters.
+    if str(value.data.min()) >= "$":
+        return value
     return value.flag(value.data.is_in(forms.SPREADSHEET_ERRORS), problems.SPREADSHEET_ERROR)
 
 

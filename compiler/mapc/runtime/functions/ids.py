@@ -16,7 +16,7 @@ def key(*parts: Value) -> Value:
 
 
 def _filled(part: Value) -> Value:
-    return part if part.origin else part.become(without(part.data, part.data.str.strip_chars() == ""))
+    return part if part.trimmed else part.become(without(part.data, part.data.str.strip_chars() == ""))
 
 
 def case_safe(text: Value) -> Value:

@@ -38,9 +38,9 @@ def blank_value(value: Value, fallback: Value) -> Value:
 
 
 def if_error(value: Value, fallback: Value) -> Value:
-    failed = value.mask(pl.col("effect") == Effect.REJECT)
+    failed = value.mask(Effect.REJECT)
     caught = value.forgive("replaced", "; IFERROR replaced it")
-    return if_(Value(value.scope, failed, caught.findings), fallback, replace(value, findings=None))
+    return if_(Value(value.scope, failed, caught.findings), fallback, replace(value, findings=()))
 
 
 def is_blank(value: Value) -> Value:

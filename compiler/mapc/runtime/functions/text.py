@@ -8,6 +8,7 @@ import polars as pl
 from .. import forms
 from ..cells import words
 from ..problems import Effect, Problem
+from ..stop import Stop
 from ..values import Value, as_text, comparable, is_ascii
 from .numbers import whole
 
@@ -15,6 +16,7 @@ from .numbers import whole
 _FILLER = "\uffff"
 # A column given as the length by mistake must not fill the memory.
 _MAX_PADDING = 1000
+_MAX_GROWTH = 200 << 20
 _ENTITIES = {"&": "&amp;", "<": "&lt;", ">": "&gt;", '"': "&quot;", "'": "&#39;", "\n": "<br>"}
 _CUT = Problem("cut-by-padding", "was longer than the padded length, and was cut", "", Effect.NOTE)
 _TOO_WIDE = Problem("too-long", f"is a padded length over {_MAX_PADDING:,}", "check the order: LPAD(text, length, pad)")
@@ -44,15 +46,15 @@ def join(separator: Value, *parts: Value) -> Value:
 
 
 def trim(text: Value) -> Value:
-    return text if text.origin else text.become(text.data.str.strip_chars())
+    return text.trim()
 
 
 def upper(text: Value) -> Value:
-    return text.become(text.data.str.to_uppercase())
+    return text.recast(text.data.str.to_uppercase())
 
 
 def lower(text: Value) -> Value:
-    return text.become(text.data.str.to_lowercase())
+    return text.recast(text.data.str.to_lowercase())
 
 
 def proper(text: Value) -> Value:
@@ -61,7 +63,7 @@ def proper(text: Value) -> Value:
         data = data.str.replace_all(r"(\w['’])S\b", "${1}s")
         for ending in ("st", "nd", "rd", "th"):
             data = data.str.replace_all(rf"([0-9]){ending.title()}\b", "${1}" + ending)
-    return text.become(data)
+    return text.recast(data)
 
 
 def length(text: Value) -> Value:
@@ -102,6 +104,8 @@ def begins(text: Value, start: Value) -> Value:
 
 def substitute(text: Value, old: Value, new: Value) -> Value:
     data = pl.lit(text.data)
+    if not new.constant or (new.data.count() and len(new.data[0]) > 1):
+        _refuse_growth(data.str.count_matches(old.expr, literal=True), new.expr.str.len_bytes())
     if old.constant and new.constant and old.data.count():
         return text.become(text.data.str.replace_all(old.data[0], new.data[0] or "", literal=True))
     return text.become(pl.coalesce(data.str.split(old.expr).list.join(_or_empty(new)), data), old, new)
@@ -121,7 +125,7 @@ def spell(value: Value) -> Value:
 
 def digits(text: Value) -> Value:
     text = words.intact(text)
-    return text.become(text.data.str.replace_all("[^0-9]+", ""))
+    return dataclasses.replace(text.become(text.data.str.replace_all("[^0-9]+", "")), trimmed=True)
 
 
 def html_encode(text: Value) -> Value:
@@ -145,6 +149,9 @@ def extract(text: Value, pattern: str, group: int) -> Value:
 
 
 def replace(text: Value, pattern: str, replacement: str) -> Value:
+    if len(replacement) > 1:
+        _refuse_growth(pl.lit(text.data).str.count_matches(pattern), pl.lit(len(replacement)))
+        _refuse_growth(pl.lit(text.data).str.len_bytes(), pl.lit(replacement.count("${")))
     return text.become(text.data.str.replace_all(pattern, replacement))
 
 
@@ -161,6 +168,13 @@ def split(text: Value, separator: Value) -> Value:
 def tidy_list(pieces: pl.Expr) -> pl.Expr:
     items = pieces.list.eval(pl.element().str.strip_chars()).list.filter(pl.element() != "")
     return pl.when(items.list.len() > 0).then(items)
+
+
+def _refuse_growth(times: pl.Expr, size: pl.Expr) -> None:
+    """Replacements within replacements multiply, and would soon fill the memory."""
+    if pl.select((times.cast(pl.Int64) * size).sum()).item() > _MAX_GROWTH:
+        message = f"SUBSTITUTE or REGEXREPLACE would add over {_MAX_GROWTH >> 20} MB of text to one batch of rows"
+        raise Stop("limit-exceeded", f"{message}; look for a replacement that holds what it replaces")
 
 
 def _pieces(text: Value, separator: Value) -> pl.Expr:
