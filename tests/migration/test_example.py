@@ -110,7 +110,6 @@ def test_links_to_a_parent_that_failed_are_sent_again_without_their_rows(example
     assert not list(example.folder.glob("out/accounts/rounds/*/bulk2/resend-*"))
 
 
-@pytest.mark.xfail(strict=True, reason="a run with --source does not yet count saved rows as parents")
 def test_a_retried_row_is_linked_to_a_parent_from_the_first_round(example, example_org):
     fail_and_retry_a_company(example_org, example, "F-1001")
     holding = example_org.record("Account", Legacy_Id__c="F-1002")

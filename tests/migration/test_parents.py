@@ -1,5 +1,8 @@
 """PARENT, `after` and the order of loading."""
 
+import os
+import re
+import subprocess
 import tempfile
 from collections import Counter
 
@@ -92,11 +95,13 @@ def test_a_cycle_between_specs_is_closed_after_both_are_loaded(project, org):
     ]
 
 
-@pytest.mark.xfail(strict=True, reason="load.sh sends the second pass before the other spec can have been loaded")
 def test_the_load_script_does_not_send_links_that_wait_for_another_spec(project):
     cycle(project)
-    script = (project.run("accounts").folder / "bulk2/load.sh").read_text()
-    assert not ("load-001.csv" in script and "link-001.csv" in script)
+    script = project.run("accounts").folder / "bulk2/load.sh"
+    project.write("bin/sf", '#!/bin/sh\necho "$@"\n').chmod(0o755)
+    path = {"PATH": f"{project.specs / 'bin'}{os.pathsep}{os.environ['PATH']}"}
+    printed = [subprocess.check_output(["sh", script, "org", *more], env=path, text=True) for more in ([], ["link"])]
+    assert [re.findall(r"--file (\S+)", each) for each in printed] == [["load-001.csv"], ["link-001.csv"]]
 
 
 def test_after_orders_specs_and_may_not_loop(project):

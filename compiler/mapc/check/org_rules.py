@@ -40,20 +40,23 @@ def _operation_fault(owner: ObjectInfo, operation: str) -> tuple[str, str] | Non
     return (f"{owner.name} is not {refused[0]} for the snapshot's user", fix) if refused else None
 
 
+def missing_groups(owner: ObjectInfo, mapped: Collection[str]) -> list[tuple[str, ...]]:
+    """The groups of fields of which a new record needs one, and none is mapped."""
+    groups = [*((field.name,) for field in owner.fields if field.required), *_ONE_OF.get(owner.name, [])]
+    groups += [("Name", "LastName")] if has_person_accounts(owner) else []
+    return [group for group in dict.fromkeys(groups) if not any(name in mapped for name in group)]
+
+
 def check_missing(owner: ObjectInfo, operation: str, mapped: Collection[str], place: Place, report: Report) -> None:
     """`mapped` includes the fields that misspelt names probably meant."""
     if operation not in ("insert", "upsert"):
         return
-    groups = [*((field.name,) for field in owner.fields if field.required), *_ONE_OF.get(owner.name, [])]
-    groups += [("Name", "LastName")] if has_person_accounts(owner) else []
-    for group in dict.fromkeys(groups):
-        if not any(name in mapped for name in group):
-            needed = " or ".join(group)
-            if operation == "insert":
-                report.error("missing-required", place, f"a new {owner.name} needs {needed}", "map it")
-            else:
-                message = f"a new {owner.name} needs {needed}, so rows that match no record will fail"
-                report.warn("missing-required", place, message, "map it, or put missing-required in `allow_warnings`")
+    for needed in map(" or ".join, missing_groups(owner, mapped)):
+        if operation == "insert":
+            report.error("missing-required", place, f"a new {owner.name} needs {needed}", "map it")
+        else:
+            message = f"a new {owner.name} needs {needed}, so rows that match no record will fail"
+            report.warn("missing-required", place, message, "map it, or put missing-required in `allow_warnings`")
     types = [each.developer_name for each in owner.record_types if each.available]
     if len(types) > 1 and "RecordTypeId" not in mapped and owner.field("RecordTypeId"):
         message = f"{owner.name} has several record types, and new records would take the loading user's default"

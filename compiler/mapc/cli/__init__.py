@@ -23,9 +23,7 @@ def main(arguments: list[str] | None = None) -> None:
     app.callback(invoke_without_command=True)(_root)
     # Only the command that is asked for is imported, which keeps start-up short.
     for name in arguments[:1] if set(arguments[:1]) & set(COMMANDS) else COMMANDS:
-        module = f"{__name__}.{name}_command"
-        if find_spec(module):
-            app.command(name)(import_module(module).command)
+        app.command(name)(import_module(f"{__name__}.{name}_command").command)
     with plain_failures():
         app(arguments, prog_name="mapc")
 

@@ -1,6 +1,5 @@
 """Joins a loader's result files to the rows that were sent, and writes what is left to do."""
 
-import hashlib
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from itertools import count
@@ -85,7 +84,7 @@ def write_retry(results: Results, build: Build, source: Path | None, stage: Path
     if wanted:
         source = source or find_source(results.sent, results.earlier, folder.parent.parent)
         write_source_rows(results.sent, build, source, {stage / name: own for name, own in wanted.items()})
-    (folder / written.MANIFEST).write_bytes(written.manifest({name: _checksum(stage / name) for name in wanted}))
+    (folder / written.MANIFEST).write_bytes(written.manifest({name: written.checksum(stage / name) for name in wanted}))
     for name, own in wanted.items():
         results.wrote[(stage / name).replace(folder / name)] = f"{counted(own.height, 'source row')} {purposes[name]}"
 
@@ -173,12 +172,7 @@ def _write_resends(results: Results) -> None:
 def _set_aside(folder: Path, name: str) -> None:
     """Remove an earlier copy, unless someone has mended rows in it."""
     path = folder / name
-    if path.is_file() and _checksum(path) != written.listed(folder).get(name):
+    if path.is_file() and written.checksum(path) != written.listed(folder).get(name):
         names = (path.with_name(f"{path.stem}.kept-{number}.csv") for number in count(1))
         path.rename(next(each for each in names if not each.exists()))
     path.unlink(missing_ok=True)
-
-
-def _checksum(path: Path) -> str:
-    with path.open("rb") as file:
-        return hashlib.file_digest(file, "sha256").hexdigest()

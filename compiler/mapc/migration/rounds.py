@@ -13,7 +13,6 @@ from mapc.runtime import written
 from mapc.runtime.stop import Stop
 
 ROUNDS = "rounds"
-SENT = "sent.csv"
 # Holds the number of the round that the last run became. The next run removes it.
 _MARK = ".mapc-round"
 
@@ -68,7 +67,7 @@ def record(run: Round, stage: Path) -> Round:
         return run
     targets = {PurePosixPath(name).parent for name in run.files}
     names = [name for name in written.listed(run.folder) if PurePosixPath(name).parent in targets]
-    for name in (*names, SENT, "rejects.csv", written.SUMMARY):
+    for name in (*names, written.SENT, "rejects.csv", written.SUMMARY):
         if (run.folder / name).is_file():
             (stage / ROUNDS / name).parent.mkdir(parents=True, exist_ok=True)
             shutil.copyfile(run.folder / name, stage / ROUNDS / name)

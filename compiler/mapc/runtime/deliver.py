@@ -17,9 +17,7 @@ from .scan import Settled
 from .source.reader import Reader
 from .summary import Summary
 from .values import FAILED
-from .written import REJECTED_ROWS, SUMMARY
-
-SENT = "sent.csv"
+from .written import REJECTED_ROWS, SENT, SUMMARY
 
 
 class Delivery(ExitStack):

@@ -1,6 +1,5 @@
 """The folder that runs write into. Results are made out of sight, and moved into place only when they are whole."""
 
-import hashlib
 import shutil
 import sqlite3
 from collections.abc import Iterable, Iterator
@@ -49,7 +48,7 @@ def clear(folder: Path, source: Path | None) -> None:
     files = written.listed(folder)
     rejected = folder / REJECTED_ROWS
     # People mend this file in place and run it again, and that work is not mapc's to remove.
-    if rejected.is_file() and _checksum(rejected) != files.get(REJECTED_ROWS):
+    if rejected.is_file() and written.checksum(rejected) != files.get(REJECTED_ROWS):
         files.pop(REJECTED_ROWS, None)
     for name in list(files):
         if source and (folder / name).resolve() == source.resolve():
@@ -64,14 +63,9 @@ def clear(folder: Path, source: Path | None) -> None:
 
 def publish(staged: Path, folder: Path) -> None:
     files = {path.relative_to(staged).as_posix(): "" for path in staged.rglob("*") if path.is_file()}
-    files[REJECTED_ROWS] = _checksum(staged / REJECTED_ROWS)
+    files[REJECTED_ROWS] = written.checksum(staged / REJECTED_ROWS)
     (staged / written.MANIFEST).write_bytes(written.manifest(files))
     if (folder / REJECTED_ROWS).exists():
         names = (folder / f"rejected-rows.kept-{number}.csv" for number in count(1))
         (folder / REJECTED_ROWS).rename(next(name for name in names if not name.exists()))
     written.move(staged, folder)
-
-
-def _checksum(path: Path) -> str:
-    with path.open("rb") as file:
-        return hashlib.file_digest(file, "sha256").hexdigest()

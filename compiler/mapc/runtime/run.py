@@ -7,7 +7,7 @@ from datetime import date
 from graphlib import TopologicalSorter
 from pathlib import Path
 
-from . import out_folder
+from . import links, out_folder
 from .build import Build
 from .deliver import Delivery
 from .evaluate import prepare
@@ -64,7 +64,12 @@ def run(build: Build, specs: Sequence[str], options: Options, progress: Progress
                     if name in waiting:
                         waiting[name].add(settled)
                     progress(name, settled.batch.progress)
-            indexes |= {name: keys.index()} if keys else {}
+            if keys:
+                indexes[name] = keys.index()
+            if keys and options.source and name in specs:
+                indexes[name] = links.with_saved(
+                    indexes[name], mapping, links.ids_file(options.out / name, environment)
+                )
             for each in [each for each in waiting if indexes.keys() >= set(mappings[each].later_parents)]:
                 summaries[each] = waiting.pop(each).finish(indexes, environment)
         for name in specs:

@@ -1,5 +1,6 @@
 """Keeps the list of files that mapc wrote into a folder, so that it never removes any other."""
 
+import hashlib
 from collections.abc import Iterable
 from contextlib import suppress
 from functools import cache
@@ -7,6 +8,7 @@ from pathlib import Path
 
 MANIFEST = ".mapc-files"
 SUMMARY = "summary.json"
+SENT = "sent.csv"
 REJECTED_ROWS = "rejected-rows.csv"
 
 
@@ -17,7 +19,7 @@ def listed(folder: Path) -> dict[str, str]:
     entries = (line.partition("\t") for line in lines if line)
     # The list may come from someone else's commit, so it is not trusted to stay inside the folder.
     inside = cache(lambda parent: (folder / parent).resolve().is_relative_to(folder.resolve()))
-    return {name: checksum for name, _, checksum in entries if inside(Path(name).parent) and Path(name).name != ".."}
+    return {name: noted for name, _, noted in entries if inside(Path(name).parent) and Path(name).name != ".."}
 
 
 def manifest(files: dict[str, str]) -> bytes:
@@ -45,3 +47,8 @@ def move(staged: Path, place: Path) -> None:
         staged.iterdir(), key=lambda each: (each.name != MANIFEST, each.name == SUMMARY, each.suffix != ".csv")
     ):
         move(path, place / path.name)
+
+
+def checksum(path: Path) -> str:
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()

@@ -1,7 +1,6 @@
 """What drafting needs to know of fields: which can be loaded, and how other tools spell a lookup by key."""
 
 import re
-from collections.abc import Collection
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -89,11 +88,3 @@ def check_load(owner: ObjectInfo, operation: str) -> None:
     if not org_rules.check_object(owner, operation, _NOWHERE, report):
         fault = report.diagnostics[0]
         raise Stop("bad-start", f"{fault.message}; {fault.fix}")
-
-
-def missing_groups(owner: ObjectInfo, mapped: Collection[str]) -> list[tuple[str, ...]]:
-    """The groups of fields of which a new record needs one, and none is mapped."""
-    report = Report()
-    org_rules.check_missing(owner, "insert", mapped, _NOWHERE, report)
-    needs = (each.message for each in report.diagnostics if each.rule == "missing-required")
-    return [tuple(message.partition(" needs ")[2].split(" or ")) for message in needs]

@@ -33,8 +33,9 @@ def documents(plan: Plan, options: Options) -> dict[str, str]:
         files[f"job{suffix}.json"] = as_json(_job(plan, plan.operation(layout.load)))
         commands[layout.name] = _command(plan, plan.operation(layout.load))
     link = commands.pop("link", None)
-    files["load.sh"] = render("bulk2/load.sh", commands=commands, link=link)
-    files["load.cmd"] = render("bulk2/load.cmd", commands=commands, link=link).replace("\n", "\r\n")
+    steps = {"commands": commands, "link": link, "waits": set(plan.mapping.later_parents) - {plan.name}}
+    files["load.sh"] = render("bulk2/load.sh", **steps)
+    files["load.cmd"] = render("bulk2/load.cmd", **steps).replace("\n", "\r\n")
     return files
 
 

@@ -9,6 +9,7 @@ from pathlib import Path
 
 from mapc.check.field_names import ID_ONLY, guess_field
 from mapc.check.field_rules import VALUE_TYPES, rule_for
+from mapc.check.org_rules import missing_groups
 from mapc.diagnostics import listing
 from mapc.formula.parser import FormulaError, parse
 from mapc.formula.printer import quote
@@ -25,7 +26,7 @@ from mapc.snapshot.model import FieldInfo
 from mapc.start.destination import Destination, spec_name
 from mapc.start.draft import Draft, unused
 from mapc.start.fit import try_field
-from mapc.start.salesforce import API_NAME, Lookup, missing_groups, why_not_loadable
+from mapc.start.salesforce import API_NAME, Lookup, why_not_loadable
 from mapc.start.writer import Entry, Remark, can_write, column_value, left_out, note, todo
 
 _MOST_FIELDS = 2000

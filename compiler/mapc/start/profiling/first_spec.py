@@ -6,6 +6,7 @@ from pathlib import Path
 
 from mapc.check.field_names import ID_ONLY, guess_field
 from mapc.check.field_rules import VALUE_TYPES
+from mapc.check.org_rules import missing_groups
 from mapc.diagnostics import closest, listing
 from mapc.formula.types import Type
 from mapc.runtime.console import counted
@@ -18,7 +19,7 @@ from mapc.start.profiling.conventions import Conventions
 from mapc.start.profiling.matching import Goal, Matcher, candidates
 from mapc.start.profiling.profile import Profile, profile_source
 from mapc.start.profiling.table import Table, find_table
-from mapc.start.salesforce import check_load, missing_groups, why_not_loadable
+from mapc.start.salesforce import check_load, why_not_loadable
 from mapc.start.writer import Entry, note, todo
 
 _NEARLY_ALL = 0.95

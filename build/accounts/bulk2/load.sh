@@ -1,0 +1,21 @@
+#!/bin/sh
+# Sends the load files beside this script, in order. Run the copy in out/, as: sh load.sh ORG
+org=${1:?name the org to load into, as in: sh load.sh my-sandbox}
+case $#:${2-} in
+    1: | 2:link) ;;
+    *) echo "give the org, and then link if only the second pass is to be sent" >&2; exit 2 ;;
+esac
+CDPATH='' cd -- "$(dirname -- "$0")" || exit 2
+failed=0
+# for each file: load
+[ "${2-}" = link ] || sf data upsert bulk --sobject Account --external-id Legacy_Id__c --line-ending LF --column-delimiter COMMA --wait 60 --file load-001.csv --target-org "$org" || failed=1
+# end of each file
+# The second pass would make a nearly empty record for each row that is not in the org.
+if [ $failed = 1 ]; then
+    echo "the links were not sent: load the rows that failed, then run: sh load.sh ORG link" >&2
+    exit 1
+fi
+# for each file: link
+sf data upsert bulk --sobject Account --external-id Legacy_Id__c --line-ending LF --column-delimiter COMMA --wait 60 --file link-001.csv --target-org "$org" || failed=1
+# end of each file
+exit $failed

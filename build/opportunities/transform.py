@@ -1,0 +1,188 @@
+# /// script
+# requires-python = ">=3.11"
+# dependencies = [
+#     "charset-normalizer>=3.4",
+#     "defusedxml>=0.7",
+#     "openpyxl>=3.1,<3.2",
+#     "polars>=2.2,<3",
+#     "rich>=13.7",
+#     "tzdata>=2026.6",
+# ]
+# ///
+# Written by `mapc build` from opportunities.yaml. Edit that, not this.
+"""Turns a source file into load files. Run it with `uv run transform.py --help`; it does not need mapc."""
+
+if __name__ == "__main__":
+    import pathlib
+    import sys
+
+    sys.dont_write_bytecode = True
+    sys.path.insert(0, str(pathlib.Path(__file__).resolve().parent.parent))
+
+from runtime.api import Dependency, Field, Layout, Mapping, Output, Requirement, Source, Table
+from runtime.api import dates, ids, logic, main, numbers, read, text
+
+ENVIRONMENTS = []
+
+
+def mapping(environment):
+    """Each formula takes a batch of rows, and computes a whole Polars column."""
+    return Mapping(
+        "opportunities",
+        "Opportunity",
+        "upsert",
+        project="../specs",
+        key=("Legacy_Id__c",),
+        source=Source(file="data/deals.csv", dates="day-first", timezone="Europe/Berlin", decimal=","),
+        tables={
+            "origins": Table(
+                Source(dates="day-first", timezone="Europe/Berlin"),
+                entries=(
+                    ("Messe", "Trade Show"),
+                    ("Internet", "Web"),
+                    ("Anruf", "Phone Inquiry"),
+                    ("Empfehlung", "Partner Referral"),
+                ),
+            ),
+            "phases": Table(
+                Source(
+                    file="data/phases.csv",
+                    dates="day-first",
+                    timezone="Europe/Berlin",
+                    decimal=",",
+                ),
+                key=("Phase",),
+                reads=("Stage", "Probability"),
+            ),
+            "users": Table(
+                Source(file="data/users.csv", blanks=(), decimal="."),
+                key=("Email",),
+                reads=("Id",),
+                ignore_case=True,
+            ),
+        },
+        reference_keys={
+            "Account.Legacy_Id__c": Field("Legacy_Id__c", "string", length=40, identifier=True),
+        },
+        lets={
+            # discount: =BLANKVALUE(VALUE([Discount]), 0)
+            "discount": lambda row: logic.blank_value(read.number(row["Discount"], symbols="currency"), row.number("0")),
+            # discount: =BLANKVALUE(VALUE([Discount]), 0)
+            "discount as number": lambda row: logic.blank_value(read.number(row["Discount"]), row.number("0")),
+        },
+        # where: =[Phase] <> "Test"
+        where=lambda row: logic.unequal(read.text(row["Phase"]), row.text("Test")),
+        outputs=(
+            Output(
+                Field("Legacy_Id__c", "string", length=40, identifier=True),
+                # Legacy_Id__c: Deal No
+                lambda row: row["Deal No"],
+                reads=("Deal No",),
+                blank="reject",
+                unique=True,
+            ),
+            Output(
+                Field("AccountId", "reference", case_sensitive=True, prefixes=("001",)),
+                # AccountId: =PARENT(accounts, [Company No])
+                lambda row: row.parent(read.text(row["Company No"]), by="Account.Legacy_Id__c", spec="accounts"),
+                reads=("Company No",),
+                plain=False,
+                references={"Account.Legacy_Id__c": "Account.Legacy_Id__c"},
+            ),
+            Output(
+                Field("Name", "string", length=120),
+                # Name: Title
+                lambda row: row["Title"],
+                reads=("Title",),
+                blank="reject",
+            ),
+            Output(
+                Field(
+                    "StageName",
+                    "picklist",
+                    length=255,
+                    values=(
+                        "Prospecting",
+                        "Qualification",
+                        "Needs Analysis",
+                        "Proposal/Price Quote",
+                        "Negotiation/Review",
+                        "Closed Won",
+                        "Closed Lost",
+                    ),
+                ),
+                # StageName: =LOOKUP(phases, [Phase])
+                lambda row: row.lookup(read.text(row["Phase"]), table="phases", column="Stage"),
+                reads=("Phase",),
+                blank="reject",
+            ),
+            Output(
+                Field("Probability", "percent", digits=3, scale=0),
+                # Probability: =LOOKUP(phases.[Probability], [Phase])
+                lambda row: read.number(row.lookup(read.text(row["Phase"]), table="phases", column="Probability"), symbols="percent"),
+                reads=("Phase",),
+            ),
+            Output(
+                Field("Amount", "currency", digits=16, scale=2),
+                # Amount: =ROUND([Net] * (100 - discount) / 100, 2)
+                lambda row: numbers.round_to(numbers.divide(numbers.multiply(read.number(row["Net"], symbols="currency"), numbers.subtract(row.number("100"), row.let("discount"))), row.number("100")), places=2),
+                reads=("Net", "Discount"),
+            ),
+            Output(
+                Field("CloseDate", "date"),
+                # CloseDate: Close
+                lambda row: read.date(row["Close"]),
+                reads=("Close",),
+                blank="reject",
+            ),
+            Output(
+                Field(
+                    "LeadSource",
+                    "picklist",
+                    length=255,
+                    values=(
+                        "Web",
+                        "Phone Inquiry",
+                        "Partner Referral",
+                        "Purchased List",
+                        "Trade Show",
+                        "Other",
+                    ),
+                ),
+                # LeadSource: =LOOKUP(origins, [Origin])
+                lambda row: row.lookup(read.text(row["Origin"]), table="origins", column="value"),
+                reads=("Origin",),
+            ),
+            Output(
+                Field("OwnerId", "reference", case_sensitive=True, prefixes=("005",)),
+                # OwnerId: =IFERROR(LOOKUP(users, [Owner]), LOOKUP(users, "sales.office@example.com"))
+                lambda row: logic.if_error(read.text(row.lookup(read.text(row["Owner"]), table="users", column="Id")), read.text(row.lookup(row.text("sales.office@example.com"), table="users", column="Id"))),
+                reads=("Owner",),
+            ),
+        ),
+        requirements=(
+            Requirement(
+                "the discount is between 0 and 100",
+                # require: =discount >= 0 && discount <= 100
+                lambda row: logic.and_(logic.compare(row.let("discount as number"), row.number("0"), sign=">="), logic.compare(row.let("discount as number"), row.number("100"), sign="<=")),
+                reads=("Discount",),
+            ),
+            Requirement(
+                "a won deal has an amount",
+                # require: =[Phase] <> "gewonnen" || NOT(ISBLANK([Net]))
+                lambda row: logic.or_(logic.unequal(read.text(row["Phase"]), row.text("gewonnen")), logic.not_(logic.is_blank(row["Net"]))),
+                reads=("Phase", "Net"),
+            ),
+        ),
+        filter_reads=("Phase",),
+        parents=("accounts",),
+        targets={
+            "bulk2": (Layout("load"),),
+            "dataloader": (Layout("load"),),
+            "dataloaderio": (Layout("load", max_bytes=50000000),),
+        },
+    )
+
+
+if __name__ == "__main__":
+    main(__file__)

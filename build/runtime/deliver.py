@@ -1,0 +1,138 @@
+"""Writes one spec's results as its batches arrive: load files, loader configuration and reports."""
+
+import json
+from collections import Counter
+from contextlib import ExitStack, closing
+from dataclasses import asdict, replace
+from pathlib import Path
+
+import polars as pl
+
+from . import attachments, links, load_files, reports, summary
+from .evaluate import PROBLEMS
+from .index import Index
+from .load_files import LoadFiles
+from .rows import Context
+from .scan import Settled
+from .source.reader import Reader
+from .summary import Summary
+from .values import FAILED
+from .written import REJECTED_ROWS, SENT, SUMMARY
+
+
+class Delivery(ExitStack):
+    """`documents` holds the configuration files of each target to be written. Closing it closes its files."""
+
+    def __init__(
+        self, context: Context, path: Path, reader: Reader, documents: dict[str, dict[str, bytes]], folder: Path
+    ) -> None:
+        super().__init__()
+        self._context, self._path, self._documents, self._folder = context, path, documents, folder
+        self._reader = reader
+        self._counts: Counter[str] = Counter()
+        self._tallies: list[pl.DataFrame] = []
+        self._waiting_links: list[pl.DataFrame] = []
+        mapping = context.mapping
+        self._writers: list[LoadFiles] = []
+        for target in documents:
+            (folder / target).mkdir(parents=True)
+            for layout in mapping.targets[target]:
+                self._writers.append(self.enter_context(closing(LoadFiles(folder / target, layout, mapping))))
+        self._rejects, self._notes = (
+            self.enter_context(reports.open_report(folder / name)) for name in ("rejects.csv", "notes.csv")
+        )
+        for report in (self._rejects, self._notes):
+            report.write(reports.problem_lines(pl.DataFrame(schema=PROBLEMS), header=True))
+        encoding = None if reader.encoding == "xlsx" else mapping.source.encoding
+        rows_file = self.enter_context(reports.open_report(folder / REJECTED_ROWS, encoding))
+        self._rejected_rows = reports.SourceRows(rows_file, mapping.source, reader.columns, reader.delimiter)
+
+    def add(self, settled: Settled) -> None:
+        mapping, documents = self._context.mapping, self._context.documents
+        self._counts.update(read=settled.evaluated.read, rejected=len(settled.rejected), filtered=settled.filtered)
+        ready = settled.evaluated.frame.filter(settled.ready)
+        if mapping.file_fields:
+            ready, files = attachments.put_aside(mapping, ready, documents)
+            for target in self._documents:
+                attachments.write(files, documents, self._folder / target)
+        self._write(ready, second_pass=False)
+        if "link" in mapping.loads:
+            self._waiting_links.append(settled.links())
+        self._report(settled.problems)
+        # Fixed and run again alone, a duplicate would overwrite the row that it repeats.
+        left_out = pl.concat(
+            [settled.repeats.dropped, pl.Series([row for row, _ in settled.batch.ragged], dtype=pl.UInt32)]
+        )
+        again = settled.rejected.filter(~settled.rejected.is_in(left_out.implode()))
+        self._rejected_rows.write(
+            settled.batch.records(again).insert_column(0, again.alias("@row")), settled.batch.ragged
+        )
+
+    def finish(self, parents: dict[str, Index], environment: str | None) -> Summary:
+        """`parents` must by now hold those of the second pass."""
+        if self._waiting_links:
+            context = replace(self._context, parents=parents)
+            linked, problems = links.resolve(pl.concat(self._waiting_links).rechunk(), context, self._path)
+            self._counts["rejected_links"] = problems.filter(FAILED).height
+            self._report(problems.sort("row", maintain_order=True))
+            self._write(linked, second_pass=True)
+        for writer in self._writers:
+            writer.finish(any_rejected=bool(self._counts["rejected"]))
+        self.close()
+        for target, configuration in self._documents.items():
+            counts = {writer.layout.name: len(writer.rows) for writer in self._writers if writer.folder.name == target}
+            for name, content in configuration.items():
+                (self._folder / target / name).write_bytes(load_files.for_each_file(content.decode(), counts).encode())
+        sent = {
+            f"{path.parent.name}/{path.name}": rows for writer in self._writers for path, rows in writer.rows.items()
+        }
+        _write_sent(sent, self._folder / SENT)
+        result = self._summary({name: sum(map(len, rows)) for name, rows in sent.items()}, environment)
+        (self._folder / SUMMARY).write_bytes(json.dumps(asdict(result), indent=2, ensure_ascii=False).encode() + b"\n")
+        return result
+
+    def _write(self, ready: pl.DataFrame, second_pass: bool) -> None:
+        for writer in self._writers:
+            if ready.height and (writer.layout.load == "link") == second_pass:
+                writer.add(ready)
+
+    def _report(self, problems: pl.DataFrame) -> None:
+        for report, lines in ((self._rejects, problems.filter(FAILED)), (self._notes, problems.filter(~FAILED))):
+            if lines.height:
+                report.write(reports.problem_lines(lines))
+        if problems.height:
+            self._tallies.append(summary.tally(problems))
+
+    def _summary(self, files: dict[str, int], environment: str | None) -> Summary:
+        problems, notes = summary.groups(self._tallies)
+        rules: Counter[str] = Counter()
+        for group in (*problems, *notes):
+            rules[group.rule] += group.count
+        counts = self._counts
+        return Summary(
+            spec=self._context.mapping.name,
+            source=self._path.name,
+            encoding=self._reader.encoding,
+            environment=environment,
+            read=counts["read"],
+            ready=counts["read"] - counts["rejected"] - counts["filtered"],
+            rejected=counts["rejected"],
+            filtered=counts["filtered"],
+            rejected_links=counts["rejected_links"],
+            rules=dict(sorted(rules.items())),
+            problems=problems,
+            notes=notes,
+            files=files,
+            withheld=bool(counts["rejected"]) and any(writer.layout.whole for writer in self._writers),
+        )
+
+
+def _write_sent(sent: dict[str, list[pl.Series]], path: Path) -> None:
+    """The source rows behind each load file, in its order, as runs of consecutive rows."""
+    runs = [pl.DataFrame(schema={"file": pl.String, "first_row": pl.UInt32, "last_row": pl.UInt32})]
+    for name, parts in sent.items():
+        rows = pl.concat(parts)
+        starts = rows.ne_missing(rows.shift(1) + 1)
+        ends = starts.shift(-1, fill_value=True)
+        runs.append(pl.select(file=pl.lit(name), first_row=rows.filter(starts), last_row=rows.filter(ends)))
+    pl.concat(runs).write_csv(path)

@@ -1,0 +1,144 @@
+"""Finds the rows that repeat a key or a unique value."""
+
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import polars as pl
+
+from .evaluate import PROBLEMS
+from .model import Mapping
+from .problems import Effect
+from .rows import Formula
+from .values import series
+
+# Merging two runs needs room for both again, so they stop growing here.
+_LONGEST_RUN = 1 << 21
+_NO_ROWS = pl.Series(dtype=pl.UInt32)
+
+
+@dataclass(frozen=True)
+class Repeats:
+    """`superseded` rows lost to another under `duplicates: first`, `last` or `latest`, and count as filtered.
+
+    `losers` adds those rejected for a repeated key: all the rows that a key does not stand for.
+    """
+
+    problems: pl.DataFrame
+    superseded: pl.Series
+    losers: pl.Series
+
+    @property
+    def dropped(self) -> pl.Series:
+        """The rows that looked ready, and are not."""
+        return pl.concat([self.superseded, self.problems["row"]])
+
+
+class Duplicates:
+    """Judges the claims of one batch after another, in source order."""
+
+    def __init__(self, mapping: Mapping[Formula], outvoted: pl.Series = _NO_ROWS) -> None:
+        """`outvoted` is what the function of that name gave for the whole source, if the policy `looks_ahead`."""
+        self._mapping = mapping
+        self._outvoted = outvoted.sort()
+        self._seen = {name: _Seen() for name in mapping.constraints}
+
+    def judge(self, claims: pl.DataFrame) -> Repeats:
+        superseded = losers = _NO_ROWS
+        problems = [pl.DataFrame(schema=PROBLEMS)]
+        for name, fields in self._mapping.constraints.items() if claims.height else ():
+            rivals = claims.filter(~claims["@row"].is_in(superseded.implode())) if len(superseded) else claims
+            if name == "@key" and looks_ahead(self._mapping):
+                first, last = claims["@row"][0], claims["@row"][-1]
+                superseded = losers = self._outvoted[
+                    self._outvoted.search_sorted(first) : self._outvoted.search_sorted(last + 1)
+                ]
+                continue
+            later = self._seen[name].repeats(rivals[name], rivals["@row"])
+            losers = later["row"] if name == "@key" else losers
+            if name == "@key" and self._mapping.duplicates == "first":
+                superseded = losers
+            elif later.height:
+                spelled = rivals[f"{name}:spelled"].gather(rivals["@row"].search_sorted(later["row"]))
+                problems.append(_as_problems(later, spelled, name, fields))
+        return Repeats(pl.concat(problems), superseded, losers)
+
+
+def looks_ahead(mapping: Mapping[Formula]) -> bool:
+    """Whether a row's fate depends on the rows after it."""
+    return mapping.duplicates in ("last", "latest")
+
+
+def outvoted(mapping: Mapping[Formula], claims: pl.DataFrame) -> pl.Series:
+    """The rows that lose to another under `last` or `latest`, given every claim of the source."""
+    rivals = claims.drop_nulls("@key")
+    if mapping.duplicates == "last":
+        return rivals["@row"].filter(~rivals["@key"].is_last_distinct())
+    # A row whose rank could not be read is rejected for that; nobody knows that it lost.
+    rivals = rivals.filter(~pl.col("@unranked")).sort("@rank", descending=True, nulls_last=True, maintain_order=True)
+    return rivals["@row"].filter(~rivals["@key"].is_first_distinct())
+
+
+def settle(mapping: Mapping[Formula], claims: pl.DataFrame) -> Repeats:
+    """Judge claims that are all at hand."""
+    claims = claims.cast({"@row": pl.UInt32}).sort("@row")
+    return Duplicates(mapping, outvoted(mapping, claims) if looks_ahead(mapping) else _NO_ROWS).judge(claims)
+
+
+class _Run(NamedTuple):
+    """Values with their first rows: `hash` and `row` in the order of hashes, and `value` and `row` in that of rows."""
+
+    by_hash: pl.DataFrame
+    by_row: pl.DataFrame
+
+    def values(self, rows: pl.Series) -> pl.DataFrame:
+        return self.by_row[self.by_row["row"].search_sorted(rows)]
+
+
+class _Seen:
+    """Every value so far, in a few sorted runs. Hashes only find the candidates: values are compared whole."""
+
+    def __init__(self) -> None:
+        self._runs: list[_Run] = []
+
+    def repeats(self, values: pl.Series, rows: pl.Series) -> pl.DataFrame:
+        """Each `row` whose value came before, in order, with the row where it came `first`."""
+        by_row = pl.DataFrame({"value": values, "row": rows}).drop_nulls("value")
+        batch = _Run(pl.DataFrame({"hash": by_row["value"].hash(), "row": by_row["row"]}).sort("hash"), by_row)
+        hashes = batch.by_hash["hash"]
+        suspect = (hashes == hashes.shift(1)) | (hashes == hashes.shift(-1))
+        earlier = []
+        for run in self._runs:
+            stored = run.by_hash["hash"]
+            start = stored.search_sorted(hashes, side="left")
+            known = stored.gather(start.clip(0, len(stored) - 1)) == hashes
+            if known.any():
+                suspect |= known
+                matches = pl.int_ranges(start.filter(known), stored.search_sorted(hashes.filter(known), side="right"))
+                earlier.append(run.values(run.by_hash["row"].gather(series(matches.explode().unique()))))
+        rivals = pl.concat([*earlier, batch.values(batch.by_hash["row"].filter(suspect))])
+        later = rivals.select("row", first=pl.col("row").min().over("value")).filter(pl.col("first") != pl.col("row"))
+        if later.height:
+            batch = _Run(*(part.filter(~part["row"].is_in(later["row"].implode())) for part in batch))
+        self._remember(batch)
+        return later.sort("row")
+
+    def _remember(self, run: _Run) -> None:
+        if run.by_row.is_empty():
+            return
+        while self._runs and self._runs[-1].by_row.height < min(run.by_row.height * 3 // 2, _LONGEST_RUN):
+            older = self._runs.pop()
+            run = _Run(older.by_hash.merge_sorted(run.by_hash, "hash"), pl.concat([older.by_row, run.by_row]))
+        self._runs.append(_Run(run.by_hash.rechunk(), run.by_row.rechunk()))
+
+
+def _as_problems(later: pl.DataFrame, spelled: pl.Series, name: str, fields: tuple[str, ...]) -> pl.DataFrame:
+    fix = "merge the rows, or set `duplicates`" if name == "@key" else "the field is unique: change one of the values"
+    return later.select(
+        "row",
+        field=pl.lit(", ".join(fields)),
+        value=spelled,
+        rule=pl.lit("duplicate"),
+        message="repeats row " + pl.col("first").cast(pl.String),
+        fix=pl.lit(fix),
+        effect=pl.lit(Effect.INSIST.value),
+    )

@@ -1,0 +1,257 @@
+"""Runs a mapping over one batch of rows. Nothing here depends on any other batch."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from datetime import date
+from pathlib import Path
+
+import polars as pl
+
+from . import org_rules, outputs
+from .documents import Documents
+from .index import Index, joined
+from .model import Mapping, Output, Requirement
+from .problems import Effect, Problem
+from .rows import Context, Formula, Rows, refuse
+from .source.reader import Batch
+from .tables import load_table
+from .values import FAILED, FAILURES, NUMBER, Finding, Findings, Origin, Value, as_text, comparable, series
+
+# Findings once they leave their batch: `row` is the spreadsheet's, and `field` is blank for the whole row.
+PROBLEMS = pl.Schema(
+    {"row": pl.UInt32(), **dict.fromkeys(("field", "value", "rule", "message", "fix", "effect"), pl.String())}
+)
+
+_EXISTING = "@existing"
+_UNDECIDED = Problem("blank-filter", "`where` is blank, so neither true nor false", "cover blanks with ISBLANK")
+_WIDTH_FIX = "quote cells that hold the delimiter or a line break, or delete rows that are not data"
+
+
+@dataclass(frozen=True)
+class Evaluated:
+    """One batch's outcome, before duplicates are known.
+
+    `frame` has `@row`, `@rejected` and the load columns for every row that passed `where`, and `@new` with `existing`.
+    `claims` has `@row`, each constraint's comparable and `:spelled` values, and with `latest`, `@rank` and `@unranked`.
+    """
+
+    read: int
+    filtered: int
+    frame: pl.DataFrame
+    claims: pl.DataFrame
+    problems: pl.DataFrame
+    rows: Rows
+
+
+def prepare(mapping: Mapping[Formula], folder: Path, today: date, parents: dict[str, Index] | None = None) -> Context:
+    """Load a mapping's tables. `folder` is the spec's project."""
+    documents = Documents(folder / mapping.source.files) if mapping.source.files and mapping.file_fields else None
+    context = Context(mapping, today, parents=parents or {}, documents=documents)
+    for name, table in mapping.tables.items():
+        context.tables[name] = load_table(name, table, folder, context)
+    if mapping.existing:
+        known = load_table(
+            mapping.existing, replace(mapping.tables[mapping.existing], ignore_case=False), folder, context
+        )
+        keys = _existing_form(known.index.frame["key"], mapping).drop_nulls().unique()
+        context.tables[_EXISTING] = replace(known, index=Index(keys.to_frame("key")))
+    return context
+
+
+def evaluate(
+    batch: Batch, context: Context, path: Path | str, symbols: dict[str, str] | None = None, links_too: bool = False
+) -> Evaluated:
+    """`symbols` are the currency symbols that earlier batches met. `links_too` includes the second pass's fields."""
+    mapping = context.mapping
+    rows = Rows.of(batch, Origin(mapping.source), context, symbols)
+    found = _ragged(batch)
+    rows, filtered = _filter(rows, found, path)
+    rows = _without_suspects(rows, batch, found)
+
+    chosen = [output for output in mapping.outputs if links_too or not output.second_pass]
+    values, new = compute_fields(chosen, rows)
+    columns = [column for output in chosen for column in outputs.columns(output, values[output.name])]
+    frame = pl.DataFrame([rows.numbers.alias("@row"), *columns, *([] if new is None else [new.alias("@new")])])
+    checks = [(output.name, values[output.name].findings) for output in chosen]
+    rank = mapping.latest(rows) if mapping.latest else None
+    checks += [("duplicates", rank.findings)] if rank else []
+    checks += [("require", _unmet(requirement, rows)) for requirement in mapping.requirements]
+    problems = gather(checks, rows, path)
+    rejected = rows.numbers.is_in(problems.filter(FAILED)["row"].implode())
+    if mapping.org_rules:
+        problems = pl.concat([problems, gather(list(_breaches(mapping, frame, rejected)), rows, path)])
+        rejected = rows.numbers.is_in(problems.filter(FAILED)["row"].implode())
+    return Evaluated(
+        read=len(batch.rows) + len(batch.ragged),
+        filtered=filtered,
+        frame=frame.with_columns(rejected.alias("@rejected")),
+        claims=_claims(mapping, values, rows, rank),
+        problems=pl.concat([*found, problems]),
+        rows=rows,
+    )
+
+
+def compute_fields(chosen: Sequence[Output[Formula]], rows: Rows) -> tuple[dict[str, Value], pl.Series | None]:
+    """Each field's value and, with `existing`, which rows are new to the org."""
+    mapping = rows.context.mapping
+    waiting = sorted(chosen, key=lambda output: output.name not in mapping.key)
+    values: dict[str, Value] = {}
+    new = None
+    for output in waiting:
+        if output.dependency and output.dependency.controller not in values:
+            waiting.append(output)
+            continue
+        values[output.name] = outputs.compute(output, rows, values, new)
+        if mapping.existing and output.name == mapping.key[0]:
+            new = _absent(values[output.name], rows.context)
+    return values, new
+
+
+def gather(checks: Sequence[tuple[str, Findings]], rows: Rows, path: Path | str) -> pl.DataFrame:
+    """Turn each field's findings into PROBLEMS, or stop at the first value with two readings."""
+    found = [(check, field, finding) for check, (field, findings) in enumerate(checks) for finding in findings]
+    if not found:
+        return PROBLEMS.to_frame()
+    refuse([finding for *_, finding in found], rows, path, Effect.STOP)
+    kinds = [
+        (
+            field,
+            (each := finding.problem).rule,
+            each.message,
+            each.fix,
+            each.effect.value,
+            check,
+            each.effect in FAILURES,
+        )
+        for check, field, finding in found
+    ]
+    names = ("field", "rule", "message", "fix", "effect", "check", "failed")
+    kind = pl.Series(dtype=pl.UInt32)
+    at, value, message = pl.Series(dtype=pl.UInt32), pl.Series(dtype=pl.String), pl.Series(dtype=pl.String)
+    for number, (*_, finding) in enumerate(found):
+        size = len(finding.at)
+        kind.append(pl.Series([number], dtype=pl.UInt32).new_from_index(0, size))
+        at.append(finding.at)
+        value.append(as_text(finding.shown))
+        message.append(
+            pl.Series([finding.problem.message]).new_from_index(0, size)
+            if finding.messages is None
+            else finding.messages
+        )
+    problems = pl.DataFrame(kinds, schema=names, orient="row")[kind].with_columns_seq(
+        row=rows.numbers.gather(at), value=value, message=message
+    )
+    # A failed value goes on as a blank, so all that follows from it in one formula is an echo, as is
+    # its failure in a `require` when a field has reported it.
+    first = pl.struct("row", "check", pl.when(~pl.col("failed")).then("rule")).is_first_distinct()
+    if any(field == "require" and finding.problem.rule != "require" for _, field, finding in found):
+        first &= (
+            (pl.col("field") != "require")
+            | (pl.col("rule") == "require")
+            | pl.struct("row", "value", "rule").is_first_distinct()
+        )
+    return problems.filter(first).select_seq(PROBLEMS.names())
+
+
+def _ragged(batch: Batch) -> list[pl.DataFrame]:
+    records = [
+        (
+            row,
+            "",
+            "|".join(cells)[:200],
+            "row-width",
+            f"the row has {len(cells)} cells, unlike the header",
+            _WIDTH_FIX,
+            "reject",
+        )
+        for row, cells in batch.ragged
+    ]
+    return [pl.DataFrame(records, schema=PROBLEMS, orient="row")] if records else []
+
+
+def _filter(rows: Rows, found: list[pl.DataFrame], path: Path | str) -> tuple[Rows, int]:
+    where = rows.context.mapping.where
+    if where is None:
+        return rows, 0
+    verdict = where(rows)
+    verdict = verdict.flag(verdict.data.is_null(), _UNDECIDED)
+    found.append(gather([("where", verdict.findings)], rows, path))
+    decided = ~verdict.mask(*FAILURES)
+    return rows.only(decided & verdict.data), int((decided & ~verdict.data).sum())
+
+
+def _without_suspects(rows: Rows, batch: Batch, found: list[pl.DataFrame]) -> Rows:
+    """Reject totals and the like, unless `where` has dropped them or the spec trusts them."""
+    trusted = rows.context.mapping.trusted
+    records = [
+        (
+            row,
+            "",
+            None,
+            rule,
+            message,
+            f"delete the row, filter it with `where`, or put {rule} in `allow_warnings`",
+            "reject",
+        )
+        for row, rule, message in batch.suspects
+        if rule not in trusted
+    ]
+    if not records:
+        return rows
+    suspects = pl.DataFrame(records, schema=PROBLEMS, orient="row").filter(pl.col("row").is_in(rows.numbers.implode()))
+    found.append(suspects)
+    return rows.only(~rows.numbers.is_in(suspects["row"].implode()))
+
+
+def _unmet(requirement: Requirement[Formula], rows: Rows) -> Findings:
+    holds = requirement.holds(rows)
+    broken = ~holds.data
+    if not broken.any():
+        return holds.findings
+    at = rows.scope.positions.filter(broken)
+    cells = [
+        pl.Series(dtype=pl.String).clear(len(at)),
+        *(rows[column].data.filter(broken) for column in requirement.reads),
+    ]
+    shown = series(pl.concat_str(cells, separator=", ", ignore_nulls=True)).replace("", None)
+    return (*holds.findings, Finding(Problem("require", requirement.message, ""), at, shown))
+
+
+def _breaches(mapping: Mapping[Formula], frame: pl.DataFrame, rejected: pl.Series) -> Iterator[tuple[str, Findings]]:
+    """Only rows that are otherwise ready are judged: a failed value would count as a blank."""
+    record = org_rules.Record(mapping, frame)
+    for name in mapping.org_rules:
+        for field, breach, problem in org_rules.RULES[name](record):
+            cells = (record.value(column) for column in record.columns.get(field, (field,)))
+            judged = frame.with_columns((breach & ~rejected).alias("@breach"), pl.coalesce(cells).alias("@shown"))
+            at = judged["@breach"].arg_true()
+            yield field, (Finding(problem, at, judged["@shown"].gather(at)),)
+
+
+def _absent(key: Value, context: Context) -> pl.Series:
+    known = context.tables[_EXISTING]
+    return known.index.find(_existing_form(key.data, context.mapping)).is_null()
+
+
+def _existing_form(keys: pl.Series, mapping: Mapping[Formula]) -> pl.Series:
+    """Keys as the org tells them apart: an export may say 42.0 for 42, or give a short Id."""
+    field = mapping.output(mapping.key[0]).field
+    if field.type in ("int", "long", "double"):
+        return as_text(keys.cast(NUMBER, strict=False))
+    return keys.str.head(15) if field.type == "id" else comparable(keys, ignore_case=not field.case_sensitive)
+
+
+def _claims(mapping: Mapping[Formula], values: dict[str, Value], rows: Rows, rank: Value | None) -> pl.DataFrame:
+    claims = {"@row": rows.numbers}
+    for name, fields in mapping.constraints.items():
+        compared = []
+        for output in map(mapping.output, fields):
+            value = values[output.name]
+            compared += [value.route.fill_null("")] if output.references and value.route is not None else []
+            compared.append(comparable(value.data, ignore_case=not output.field.case_sensitive))
+        claims[name] = joined(compared)
+        claims[f"{name}:spelled"] = joined([values[field].data for field in fields], ", ")
+    if rank:
+        claims["@rank"] = rank.data.cast(NUMBER) if rank.data.dtype.is_numeric() else rank.data
+        claims["@unranked"] = rank.mask(*FAILURES)
+    return pl.DataFrame(claims)

@@ -1,0 +1,125 @@
+"""The written forms of values: patterns and word lists.
+
+Cells meet them in Polars and constants in the compiler, so every pattern here is valid,
+and means the same, in both Rust's and Python's regular expressions.
+"""
+
+import re
+from collections.abc import Sequence
+from functools import cache
+
+NULL_WORDS = ("NULL", "null", "\\N")
+TRUE_WORDS = ("true", "yes", "y", "t", "on", "1")
+FALSE_WORDS = ("false", "no", "n", "f", "off", "0")
+
+SPREADSHEET_ERRORS = (
+    *("#N/A", "#n/a", "#N/a", "#n/A", "#REF!", "#VALUE!", "#DIV/0!", "#NAME?", "#NUM!", "#NULL!", "#SPILL!", "#CALC!"),
+    *("#ERROR!", "#NV", "#BEZUG!", "#WERT!", "#ZAHL!", "#VALEUR!", "#NOM?", "#NOMBRE!", "#N/D", "#¡REF!", "#¡VALOR!"),
+    *("#N/B", "#WAARDE!", "#VERW!"),
+)
+# XML forbids these, and Data Loader drops them without a word.
+CONTROL_CHARACTER = r"[\x00-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]"
+BEYOND_ONE_UNIT = r"[\U00010000-\U0010FFFF]"
+# What makes a load file quote a cell.
+NEEDS_QUOTES = r'[,"\n]'
+# In a quoted cell, PHP takes a quote that follows an odd number of backslashes for text.
+ESCAPED_QUOTE = r'(?:^|[^\\])(?:\\\\)*\\(?:"|$)'
+LOST_DIGITS = r"[0-9](?:[.,][0-9]+)?[Ee]\+[0-9][0-9]"
+
+_LOCAL_PART = r'[^\s@,;:<>()\[\]\\".]+'
+_HOST_LABEL = r"[A-Za-z0-9\u00c0-\u1fff\u3040-\ud7a3-]+"
+# For each type of text field with a form of its own: the pattern, and what to call it.
+TEXT_FORMS = {
+    "email": (rf"^{_LOCAL_PART}(?:\.{_LOCAL_PART})*@{_HOST_LABEL}(?:\.{_HOST_LABEL})+$", "an email address"),
+    "url": (r"^(?:[A-Za-z][A-Za-z0-9+.-]*:\S.*|/.*|[^\s/@]+\.[^\s/@.]+\.?(?:/.*)?)$", "a web address"),
+    "phone": (r"^[^\n]*[0-9][^\n]*$", "a phone number"),
+}
+
+ID = r"^[A-Za-z0-9]{15}(?:[A-Za-z0-5]{3})?$"
+ID_CHECK_LETTERS = "ABCDEFGHIJKLMNOPQRSTUVWXYZ012345"
+MAX_SELECTIONS = 100
+
+# Numbers are held with 38 digits, 18 of them after the point. One digit is spare, so rounding cannot overflow.
+PLACES = 18
+NUMBER_LIMIT = 10**19
+
+CURRENCIES = (
+    *("US$", "CA$", "AU$", "NZ$", "HK$", "MX$", "A$", "C$", "R$", "S$", *"$€£¥₹₩₽₺₪₫₱₦฿", "kr", "zł", "Kč"),
+    *("USD", "EUR", "GBP", "CHF", "JPY", "CAD", "AUD", "NZD", "SEK", "NOK", "DKK", "PLN", "CZK", "INR", "CNY", "BRL"),
+)
+SYMBOLS = {"none": (), "currency": CURRENCIES, "percent": ("%",), "any": (*CURRENCIES, "%")}
+SPACES = " \u00a0\u202f"
+GROUPING = SPACES + "'’"
+NEGATIVE = r"^[^0-9]*[-−(]|-$"
+# 1.250 and 1,250: a thousand and more, or one and a quarter.
+EITHER_MARK = r"^[^0-9.,]*[1-9][0-9]{0,2}[.,][0-9]{3}[^0-9.,]*$"
+
+
+def other_mark(mark: str) -> str:
+    return "," if mark == "." else "."
+
+
+def any_of(words: Sequence[str]) -> str:
+    return "(?:" + "|".join(map(re.escape, words)) + ")"
+
+
+def affixes(symbols: Sequence[str]) -> str:
+    """The characters that may stand around the digits of a number."""
+    return "".join(symbols) + SPACES + "+-−()"
+
+
+@cache
+def number(mark: str, symbols: tuple[str, ...]) -> str:
+    """A number whose decimal mark is `mark`, which may carry one of `symbols`."""
+    group = f"[{other_mark(mark)}]"
+    whole = (
+        f"[0-9]+|[1-9][0-9]{{0,2}}(?:(?:{group}[0-9]{{3}})+|(?:[{GROUPING}][0-9]{{3}})+)"
+        f"|[1-9][0-9]?(?:{group}[0-9]{{2}})+{group}[0-9]{{3}}"
+    )
+    fraction = f"(?:[{mark}][0-9]*)?"
+    # No program groups the digits before an exponent, so the comma of 1,250E+03 is a decimal mark.
+    digits = f"(?:(?:{whole}){fraction}|(?:[0-9]+{fraction}|[{mark}][0-9]+)(?:[eE][-+]?[0-9]{{1,3}})?)"
+    before = f"(?:{any_of(symbols)}[{SPACES}]*)?" if symbols else ""
+    after = f"(?:[{SPACES}]?{any_of(symbols)})?" if symbols else ""
+    amount = before + digits + after
+    return rf"^(?:[-+−]?{amount}|{before}[-−]{digits}|{amount}-|{before}\({amount}\){after})$"
+
+
+YEARS = (1700, 4000)
+_MONTH_NAMES = (
+    "january jan januar jän jänner",
+    "february feb februar",
+    "march mar märz mär mrz",
+    "april apr",
+    "may mai",
+    "june jun juni",
+    "july jul juli",
+    "august aug",
+    "september sep sept",
+    "october oct oktober okt",
+    "november nov",
+    "december dec dezember dez",
+)
+MONTHS = {
+    name: month for month, names in enumerate(_MONTH_NAMES, 1) for name in (*names.split(), str(month), f"{month:02}")
+}
+
+MONTH_NAME = "(?P<month>[A-Za-zäÄ]{3,9})"
+HALF = r"(?P<half>[AaPp])\.?[Mm]\.?"
+OFFSET = r"(?P<offset>Z|UTC|GMT|(?:UTC|GMT)?[-+][0-9]{2}(?::?[0-9]{2})?)"
+TIME = (
+    "(?P<hour>[0-9]{1,2})(?::(?P<minute>[0-9]{2})(?::(?P<second>[0-9]{2})(?:[.,](?P<fraction>[0-9]{1,9}))?)?)?"
+    f"(?:[{SPACES}]?{HALF})?(?: ?{OFFSET})?"
+)
+_YEAR = "(?P<year>[0-9]{4}|[0-9]{2})"
+_DAY = r"(?P<day>[0-9]{1,2})(?:st|nd|rd|th|\.)?"
+_WEEKDAY = "(?:(?:Mo|Tu|We|Th|Fr|Sa|Su|Di|Mi|Do|So)[a-z]*,? )?"
+# In the second form, `source.dates` says which of `first` and `other` is the day.
+_DATES = (
+    "(?P<year>[0-9]{4})[-/.](?P<month>[0-9]{1,2})[-/.](?P<day>[0-9]{1,2})",
+    f"(?P<first>[0-9]{{1,2}})[-/.] ?(?P<other>[0-9]{{1,2}})[-/.] ?{_YEAR}",
+    rf"{_WEEKDAY}{_DAY}[- /]?{MONTH_NAME}\.?,?[- /]?{_YEAR}",
+    rf"{_WEEKDAY}{MONTH_NAME}\.?[- ]{_DAY},?[- ]{_YEAR}",
+    "(?P<year>[0-9]{4})(?P<month>[0-9]{2})(?P<day>[0-9]{2})",
+)
+MOMENTS = tuple(f"^{date}(?:(?:T|,? +){TIME})?$" for date in _DATES)

@@ -1,0 +1,1 @@
+"""What the functions and operators of formulas do, over whole columns."""

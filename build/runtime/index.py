@@ -1,0 +1,42 @@
+"""Finds keys in a large set. A join would rebuild or rescan the set for every batch."""
+
+from collections.abc import Sequence
+
+import polars as pl
+
+from .values import comparable, series, without
+
+# Control characters are rejected in loaded values, so this cannot be part of a key.
+PART_SEPARATOR = "\x1f"
+
+
+def joined(parts: Sequence[pl.Series], separator: str = PART_SEPARATOR) -> pl.Series:
+    """One key from its parts; blank if any part is."""
+    return parts[0] if len(parts) == 1 else series(pl.concat_str(parts, separator=separator))
+
+
+def composite(parts: Sequence[pl.Series], ignore_case: bool) -> pl.Series:
+    return comparable(joined(parts), ignore_case)
+
+
+class Index:
+    """The rows of a frame, found by its `key` column, which holds distinct values and no nulls."""
+
+    def __init__(self, frame: pl.DataFrame) -> None:
+        self._seed = 0
+        while True:
+            hashes = frame["key"].hash(self._seed)
+            order = hashes.arg_sort()
+            self._hashes = hashes.gather(order)
+            # Two keys may share a hash; another seed parts them, and `find` compares the keys themselves.
+            if not (self._hashes == self._hashes.shift(1)).any():
+                break
+            self._seed += 1
+        self.frame = frame[order].rechunk()
+
+    def find(self, keys: pl.Series) -> pl.Series:
+        """Each key's position in `frame`, or null."""
+        if self.frame.is_empty():
+            return pl.Series(dtype=pl.UInt32).clear(len(keys))
+        at = self._hashes.search_sorted(keys.hash(self._seed)).clip(0, len(self._hashes) - 1)
+        return without(at, self.frame["key"].gather(at).ne_missing(keys))

@@ -1,0 +1,116 @@
+"""The second pass: references that can be sent only once their parents are loaded. A bad one rejects only the link."""
+
+from collections.abc import Iterable
+from pathlib import Path
+
+import polars as pl
+
+from . import outputs
+from .evaluate import PROBLEMS, Evaluated, gather
+from .index import Index
+from .model import Mapping, Output
+from .problems import Effect, Problem
+from .rows import Context, Formula, Rows
+from .source.reader import open_source
+from .source.settings import Source
+from .values import Origin, Scope, Value, comparable
+
+_NAMED_IN_A_LOOP = 8
+_LOOP = Problem("parent-loop", "", "correct the parent of one row in the loop", Effect.INSIST)
+
+
+def put_aside(evaluated: Evaluated) -> pl.DataFrame:
+    """What the second pass needs of a batch's ready rows: their keys, and the cells behind their links."""
+    rows = evaluated.rows
+    mapping = rows.context.mapping
+    reads = dict.fromkeys(column for output in _linking(mapping) for column in output.reads)
+    cells = [rows.cells[column].alias(f"cell:{column}") for column in reads]
+    cells += [mask.alias(f"stored:{column}") for column, mask in rows.stored_numbers.items() if column in reads]
+    return (
+        evaluated.frame.select("@row", "@rejected", *mapping.key, *["@new"] * bool(mapping.existing))
+        .hstack(cells)
+        .filter(~pl.col("@rejected"))
+    )
+
+
+def resolve(aside: pl.DataFrame, context: Context, path: Path | str) -> tuple[pl.DataFrame, pl.DataFrame]:
+    """The rows of the link files, and the PROBLEMS of the links left out."""
+    mapping = context.mapping
+    if aside.is_empty():
+        return aside, pl.DataFrame(schema=PROBLEMS)
+    cells, stored = (
+        {name.removeprefix(prefix): aside[name] for name in aside.columns if name.startswith(prefix)}
+        for prefix in ("cell:", "stored:")
+    )
+    scope = Scope(aside.height, Origin(mapping.source), context.today, has_controls=True)
+    rows = Rows(aside["@row"], pl.DataFrame(cells), stored, scope, context)
+    checks, columns = [], []
+    for output in _linking(mapping):
+        value = outputs.compute(output, rows, {}, aside["@new"] if mapping.existing else None)
+        if mapping.name in mapping.later_parents:
+            value = _without_loops(value, aside[mapping.key[0]], mapping, context.parents[mapping.name])
+        checks.append((output.name, value.findings))
+        columns += outputs.columns(output, value)
+    linked = pl.any_horizontal(pl.col(column.name).is_not_null() for column in columns)
+    return aside.select("@row", *mapping.key).hstack(columns).filter(linked), gather(checks, rows, path)
+
+
+def ids_file(folder: Path, environment: str | None) -> Path:
+    """Where `mapc results` lists the records that a spec has saved. `folder` is `out/<spec>`."""
+    return folder / (f"ids.{environment}.csv" if environment else "ids.csv")
+
+
+def saved_keys(path: Path, key: str) -> pl.DataFrame:
+    """The `spelled` key and the `Id` of each record in an `ids_file`."""
+    parts = [pl.DataFrame(schema={"spelled": pl.String, "Id": pl.String})]
+    with open_source(path, Source(), list({key, "Id"})) as reader:
+        parts += [batch.cells.select(spelled=pl.col(key).str.strip_chars(), Id="Id") for batch in reader.batches()]
+    return pl.concat(parts)
+
+
+def with_saved(index: Index, mapping: Mapping[Formula], path: Path) -> Index:
+    """A file of rows to retry lacks the parents that earlier rounds saved, which the `ids_file` at `path` has."""
+    if not path.is_file():
+        return index
+    spelled = saved_keys(path, mapping.key[0])["spelled"].drop_nulls()
+    keys = comparable(spelled, ignore_case=not mapping.output(mapping.key[0]).field.case_sensitive)
+    saved = pl.DataFrame({"key": keys, "spelled": spelled})
+    return Index(pl.concat([index.frame, saved], how="diagonal").unique("key", keep="first"))
+
+
+def _linking(mapping: Mapping[Formula]) -> Iterable[Output[Formula]]:
+    return (output for output in mapping.outputs if output.second_pass)
+
+
+def _without_loops(link: Value, keys: pl.Series, mapping: Mapping[Formula], index: Index) -> Value:
+    if link.route is None:
+        return link
+    ignore_case = not mapping.output(mapping.key[0]).field.case_sensitive
+    own = link.route.eq_missing(f"{mapping.object}.{mapping.key[0]}")
+    nodes = index.find(comparable(keys, ignore_case))
+    parents = pl.Series(dtype=pl.UInt32).clear(index.frame.height)
+    parents = parents.scatter(nodes.filter(own), index.find(comparable(link.data.filter(own), ignore_case)))
+    # Each step doubles the distance climbed. Whatever is still reached after more steps than rows lies on a loop.
+    reached = parents
+    for _ in range(len(parents).bit_length()):
+        reached = reached.gather(reached)
+        if not reached.count():
+            return link
+    names = _name_loops(reached.drop_nulls().unique(), parents, index.frame)
+    message = nodes.replace_strict(names, default=None, return_dtype=pl.String)
+    return link.flag(message.is_not_null(), _LOOP, detail=message.gather)
+
+
+def _name_loops(members: pl.Series, parents: pl.Series, index: pl.DataFrame) -> dict[int, str]:
+    members = members.gather(index["row"].gather(members).arg_sort())
+    parent_of = dict(zip(members, parents.gather(members), strict=True))
+    key_of = dict(zip(members, index["spelled"].gather(members), strict=True))
+    names: dict[int, str] = {}
+    for start in parent_of:
+        if start not in names:
+            loop = [start]
+            while parent_of[loop[-1]] != start:
+                loop.append(parent_of[loop[-1]])
+            shown = [key_of[node] for node in loop[:_NAMED_IN_A_LOOP]] + ["..."] * (len(loop) > _NAMED_IN_A_LOOP)
+            names |= dict.fromkeys(loop, "closes a loop of parents: " + " > ".join([*shown, key_of[start]]))
+    return names

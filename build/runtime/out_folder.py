@@ -1,0 +1,71 @@
+"""The folder that runs write into. Results are made out of sight, and moved into place only when they are whole."""
+
+import shutil
+import sqlite3
+from collections.abc import Iterable, Iterator
+from contextlib import closing, contextmanager, suppress
+from itertools import count
+from pathlib import Path
+
+from . import written
+from .stop import Stop
+from .written import REJECTED_ROWS, SUMMARY
+
+
+@contextmanager
+def staging(out: Path) -> Iterator[Path]:
+    """Claim `out` for one run, and give an empty folder in it that is gone afterwards."""
+    if not out.exists():
+        out.mkdir(parents=True, exist_ok=True)
+        (out / ".gitignore").write_bytes(b"# Results of runs hold customer data.\n*\n")
+    # SQLite's lock works on every system, and is released even if the process is killed.
+    try:
+        lock = sqlite3.connect(out / ".mapc-lock", timeout=0)
+        lock.execute("pragma journal_mode = off").execute("begin exclusive")
+    except sqlite3.Error as error:
+        if error.sqlite_errorname != "SQLITE_BUSY":
+            raise Stop("cannot-write", f"cannot write to {out}: {error}") from None
+        raise Stop("folder-in-use", f"another run is writing to {out}; wait for it, or use another `--out`") from None
+    stage = out / ".mapc-staging"
+    with closing(lock):
+        shutil.rmtree(stage, ignore_errors=True)
+        stage.mkdir()
+        try:
+            yield stage
+        finally:
+            shutil.rmtree(stage, ignore_errors=True)
+
+
+def clear_all(out: Path, specs: Iterable[str], source: Path | None) -> None:
+    """For a run that stops before it starts."""
+    with staging(out):
+        for name in specs:
+            clear(out / name, source)
+
+
+def clear(folder: Path, source: Path | None) -> None:
+    """Remove a spec's earlier results, so that a run that stops leaves nothing stale."""
+    files = written.listed(folder)
+    rejected = folder / REJECTED_ROWS
+    # People mend this file in place and run it again, and that work is not mapc's to remove.
+    if rejected.is_file() and written.checksum(rejected) != files.get(REJECTED_ROWS):
+        files.pop(REJECTED_ROWS, None)
+    for name in list(files):
+        if source and (folder / name).resolve() == source.resolve():
+            if name != REJECTED_ROWS:
+                raise Stop("source-in-output", f"{source} is a result that this run would replace; use another `--out`")
+            del files[name]
+    # The summary goes first and comes last: its presence says that the rest is whole.
+    written.remove(folder, [*sorted(files, key=lambda name: name != SUMMARY), written.MANIFEST])
+    with suppress(OSError):
+        folder.rmdir()
+
+
+def publish(staged: Path, folder: Path) -> None:
+    files = {path.relative_to(staged).as_posix(): "" for path in staged.rglob("*") if path.is_file()}
+    files[REJECTED_ROWS] = written.checksum(staged / REJECTED_ROWS)
+    (staged / written.MANIFEST).write_bytes(written.manifest(files))
+    if (folder / REJECTED_ROWS).exists():
+        names = (folder / f"rejected-rows.kept-{number}.csv" for number in count(1))
+        (folder / REJECTED_ROWS).rename(next(name for name in names if not name.exists()))
+    written.move(staged, folder)

@@ -1,0 +1,130 @@
+"""Reads a source, and gives each batch's final outcome in order."""
+
+from collections.abc import Callable, Generator, Iterable
+from contextlib import closing
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import TypeVar
+
+import polars as pl
+
+from . import links
+from .duplicates import Duplicates, Repeats, looks_ahead, outvoted
+from .evaluate import Evaluated, evaluate
+from .index import Index
+from .rows import ROOT_CAUSE, Context
+from .source.reader import Batch, open_source
+from .values import FAILED
+from .workers import in_order
+
+R = TypeVar("R")
+Progress = Callable[[str, float], None]
+
+KEYED_ROWS = pl.Schema({"key": pl.String(), "spelled": pl.String(), "row": pl.UInt32(), "cause": pl.String()})
+
+
+@dataclass(frozen=True)
+class Settled:
+    """A batch once its duplicates are known.
+
+    `ready` says which rows of `evaluated.frame` are to be loaded. `problems` are in row order.
+    """
+
+    batch: Batch
+    evaluated: Evaluated
+    repeats: Repeats
+    ready: pl.Series
+    problems: pl.DataFrame
+    rejected: pl.Series
+
+    @property
+    def filtered(self) -> int:
+        return self.evaluated.filtered + len(self.repeats.superseded)
+
+    def links(self) -> pl.DataFrame:
+        """What `links.resolve` needs of this batch."""
+        return links.put_aside(self.evaluated).filter(~pl.col("@row").is_in(self.repeats.dropped.implode()))
+
+
+class Keys:
+    """Collects a spec's rows by key, as its children need them: see `Context.parents`."""
+
+    def __init__(self, spec: str) -> None:
+        self._spec = spec
+        self._parts = [pl.DataFrame(schema=KEYED_ROWS)]
+
+    def add(self, settled: Settled) -> None:
+        claims = settled.evaluated.claims
+        holders = claims.filter(~claims["@row"].is_in(settled.repeats.losers.implode()))
+        self._parts.append(keyed_rows(self._spec, holders, settled.problems))
+
+    def index(self) -> Index:
+        return Index(pl.concat(self._parts))
+
+
+def keyed_rows(spec: str, claims: pl.DataFrame, problems: pl.DataFrame) -> pl.DataFrame:
+    """KEYED_ROWS, given the claims of the rows that their keys stand for."""
+    own = pl.concat_str("field", "message", separator=" ").str.strip_chars()
+    here = f"{spec} row " + pl.col("row").cast(pl.String) + ": " + own
+    inherited = pl.col("message").str.splitn(ROOT_CAUSE, 2).struct.field("field_1")
+    causes = problems.filter(FAILED).unique("row", keep="first").select("row", cause=pl.coalesce(inherited, here))
+    return claims.select(key="@key", spelled="@key:spelled", row="@row").drop_nulls("key").join(causes, "row", "left")
+
+
+def evaluated(
+    batches: Iterable[Batch],
+    context: Context,
+    path: Path,
+    then: Callable[[Batch, Evaluated], R],
+    links_too: bool = False,
+) -> Generator[R, None, None]:
+    """Evaluate each batch and apply `then` to it, in worker threads; the results come in source order."""
+    symbols: dict[str, str] = {}
+
+    def work(batch: Batch) -> tuple[Batch, dict[str, str], R]:
+        outcome = evaluate(batch, context, path, symbols, links_too)
+        return batch, outcome.rows.scope.symbols, then(batch, outcome)
+
+    with closing(in_order(work, batches)) as results:
+        for batch, met, result in results:
+            # A batch that ran ahead may have taken another currency for the column's first.
+            if any(symbols.get(column, symbol) != symbol for column, symbol in met.items()):
+                _, met, result = work(batch)
+            symbols |= met
+            yield result
+
+
+def scan(batches: Iterable[Batch], context: Context, path: Path) -> Generator[Settled, None, None]:
+    duplicates = _duplicates_in(context, path)
+    with closing(evaluated(batches, context, path, lambda *both: both)) as results:
+        for batch, outcome in results:
+            yield _settled(batch, outcome, duplicates)
+
+
+def _duplicates_in(context: Context, path: Path) -> Duplicates:
+    """To keep the last or latest row of a key, the keys are read once before the rows."""
+    mapping = context.mapping
+    if not looks_ahead(mapping):
+        return Duplicates(mapping)
+    keys = tuple(replace(mapping.output(name), dependency=None) for name in mapping.key)
+    only_keys = replace(context, mapping=replace(mapping, outputs=keys, requirements=(), org_rules=()))
+    with (
+        open_source(path, mapping.source, mapping.reads) as reader,
+        closing(
+            evaluated(reader.batches(), only_keys, path, lambda _, outcome: outcome.claims.drop("@key:spelled"))
+        ) as parts,
+    ):
+        claims = list(parts)
+    return Duplicates(mapping, outvoted(mapping, pl.concat(claims))) if claims else Duplicates(mapping)
+
+
+def _settled(batch: Batch, outcome: Evaluated, duplicates: Duplicates) -> Settled:
+    repeats = duplicates.judge(outcome.claims)
+    ready, problems = ~outcome.frame["@rejected"], outcome.problems
+    if len(repeats.dropped):
+        ready.scatter(outcome.frame["@row"].search_sorted(repeats.dropped.unique()), False)
+        problems = pl.concat([problems, repeats.problems]).filter(~pl.col("row").is_in(repeats.superseded.implode()))
+    rejected = problems.filter(FAILED)["row"].unique().sort()
+    # A note tells of a value that is loaded, so a rejected row has none.
+    problems = problems.filter(FAILED | ~pl.col("row").is_in(rejected.implode())).sort("row", maintain_order=True)
+    return Settled(batch, outcome, repeats, ready, problems, rejected)

@@ -1,0 +1,1 @@
+"""Reading CSV, TSV and XLSX files into batches of text cells."""

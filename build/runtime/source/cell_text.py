@@ -1,0 +1,73 @@
+"""The text of a number stored in a workbook, given its number format."""
+
+import re
+from collections.abc import Callable
+from datetime import datetime, timedelta
+from decimal import Decimal
+
+# Quoted and escaped text, padding, colours, locales and conditions say nothing about the kind of value.
+_DECORATION = re.compile(r'"[^"]*"|[\\_*].|\[(?![hms]+\])[^\]]*\]|general', re.IGNORECASE)
+_DIGIT_MASK = re.compile(r"0[0 -]*0")
+_DAY = 86_400_000
+_NO_DATE = "#NUM!"
+
+Writer = Callable[[str], str]
+
+
+def number_writer(number_format: str, dates_from_1904: bool) -> tuple[Writer, bool]:
+    """What turns a stored value into text, and whether that text is still a number."""
+    first = number_format.split(";")[0]
+    code = _DECORATION.sub("", first).lower()
+    if re.search(r"\[[hms]", code):
+        return lambda stored: _clock(round(float(stored) * _DAY)), False
+    has_time = bool(re.search("[hs]", code))
+    has_date = bool(re.search("[dy]", code)) or ("m" in code and not has_time)
+    if has_date or has_time:
+        return lambda stored: _moment(float(stored), has_date, has_time, dates_from_1904), False
+    if "%" in code:
+        return lambda stored: _plain(stored, shift=2) + "%", True
+    # Postal codes have a second, longer mask for long values: [<=99999]00000;00000-0000
+    sections = number_format.split(";")[:2] if first.startswith("[<") else [first]
+    masks = [re.sub(r'["\\]|\[.*?\]', "", section) for section in sections]
+    if all(map(_DIGIT_MASK.fullmatch, masks)):
+        return lambda stored: _padded(_plain(stored), masks), masks[0].isdigit()
+    return _plain, True
+
+
+def _plain(stored: str, shift: int = 0) -> str:
+    """No exponent, and no digits past the 15 that Excel shows."""
+    if stored.isdigit() and not shift and stored[0] != "0":
+        return stored
+    number = Decimal(f"{float(stored):.15g}")
+    return f"{number.scaleb(shift):f}" if number else "0"
+
+
+def _padded(number: str, masks: list[str]) -> str:
+    if not number.isdigit():
+        return number
+    mask = masks[0] if len(number) <= masks[0].count("0") else masks[-1]
+    digits = number.zfill(mask.count("0"))
+    extra = len(digits) - mask.count("0")
+    return digits[:extra] + mask.replace("0", "{}").format(*digits[extra:])
+
+
+def _moment(serial: float, has_date: bool, has_time: bool, dates_from_1904: bool) -> str:
+    if not 0 <= serial < 2_957_000 + (0 if dates_from_1904 else 1_466):
+        return _NO_DATE
+    days, time = divmod(round(serial * _DAY), _DAY)
+    if days == 0 and not has_date:
+        return _clock(time)
+    if dates_from_1904:
+        day = f"{datetime(1904, 1, 1) + timedelta(days):%Y-%m-%d}"
+    elif days in (0, 60):
+        # Excel shows these two days, which never were. They go on as shown, to be rejected as dates.
+        day = "1900-02-29" if days else "1900-01-00"
+    else:
+        day = f"{datetime(1899, 12, 30) + timedelta(days + (days < 60)):%Y-%m-%d}"
+    return f"{day} {_clock(time)}" if time or has_time else day
+
+
+def _clock(milliseconds: int) -> str:
+    seconds, fraction = divmod(abs(milliseconds), 1000)
+    clock = f"{'-' * (milliseconds < 0)}{seconds // 3600:02}:{seconds // 60 % 60:02}:{seconds % 60:02}"
+    return f"{clock}.{fraction:03}" if fraction else clock

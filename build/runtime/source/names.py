@@ -1,0 +1,16 @@
+"""How column names compare."""
+
+import unicodedata
+
+# Zero-width characters ride along with pasted text, and joining files leaves a byte-order mark before a name.
+_INVISIBLE = dict.fromkeys(map(ord, "\ufeff\u200b\u2060\u00ad"))
+
+
+def column_name(cell: str) -> str:
+    """A header cell as one types it: trimmed, with one space for each line break or run of white space."""
+    return " ".join(cell.translate(_INVISIBLE).split())
+
+
+def column_key(name: str) -> str:
+    """The form in which two column names are equal if they name the same column."""
+    return unicodedata.normalize("NFC", unicodedata.normalize("NFD", column_name(name)).casefold())

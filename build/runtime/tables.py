@@ -1,0 +1,66 @@
+"""Loads a lookup table, inline or from its file, into an index."""
+
+from collections.abc import Iterator
+from pathlib import Path
+
+import polars as pl
+
+from . import forms
+from .index import Index, composite
+from .model import INLINE_VALUE, Table
+from .problems import Effect
+from .rows import Context, Formula, Loaded, Rows, refuse
+from .source.reader import open_source
+from .stop import Stop
+from .values import Origin, merge
+
+
+def load_table(name: str, table: Table[Formula], folder: Path, context: Context) -> Loaded:
+    origin = Origin(table.source, f"tables.{name}")
+    columns = table.reads if table.source.file else (INLINE_VALUE,)
+    schema = {"key": pl.String} | {f"value:{each}": pl.String for each in columns}
+    if table.source.file:
+        parts = list(_file_parts(table, folder / table.source.file, origin, context))
+    else:
+        parts = [_inline(table)]
+    frame = pl.concat([pl.DataFrame(schema=schema), *parts], how="diagonal").drop_nulls("key")
+    values = [pl.col(f"value:{each}") for each in columns]
+    if frame["key"].n_unique() < frame.height:
+        if not table.first_wins:
+            frame = frame.with_columns(
+                (value.n_unique().over("key") > 1).alias(f"ambiguous:{each}")
+                for each, value in zip(columns, values, strict=True)
+            )
+        frame = frame.unique("key", keep="first", maintain_order=True)
+    controls = any(frame[f"value:{each}"].str.contains(f"\r|{forms.CONTROL_CHARACTER}").any() for each in columns)
+    return Loaded(Index(frame), origin, table.ignore_case, controls)
+
+
+def _inline(table: Table[Formula]) -> pl.DataFrame:
+    *keys, values = (pl.Series(cells, dtype=pl.String) for cells in zip(*table.entries or [("", "")], strict=True))
+    key = composite(keys, table.ignore_case).replace("", None)
+    return pl.DataFrame({"key": key, f"value:{INLINE_VALUE}": values.replace("", None)})
+
+
+def _file_parts(table: Table[Formula], path: Path, origin: Origin, context: Context) -> Iterator[pl.DataFrame]:
+    with open_source(path, table.source, tuple(dict.fromkeys((*table.key, *table.reads)))) as reader:
+        for batch in reader.batches():
+            if batch.ragged:
+                # Skipping it could turn an ambiguous key into a confident wrong match.
+                row, found = batch.ragged[0]
+                width = f"{len(found)} cells where the header has {len(reader.columns)}"
+                raise Stop(
+                    "row-width", f"{path}, row {row}: the table's row has {width}; quote cells that hold the delimiter"
+                )
+            rows = Rows.of(batch, origin, context)
+            if table.where:
+                kept = table.where(rows)
+                refuse(kept.findings, rows, path, Effect.STOP, Effect.REJECT, Effect.INSIST)
+                rows = rows.only(kept.data.fill_null(False))
+            cells = {column: rows[column] for column in (*table.key, *table.reads)}
+            refuse(merge(cell.findings for cell in cells.values()), rows, path, Effect.STOP)
+            yield pl.DataFrame(
+                {"key": composite([cells[column].data for column in table.key], table.ignore_case)}
+                | {f"value:{column}": cells[column].data for column in table.reads}
+                | {f"stored:{column}": mask for column, mask in rows.stored_numbers.items()}
+            )

@@ -1,0 +1,54 @@
+"""Keeps the list of files that mapc wrote into a folder, so that it never removes any other."""
+
+import hashlib
+from collections.abc import Iterable
+from contextlib import suppress
+from functools import cache
+from pathlib import Path
+
+MANIFEST = ".mapc-files"
+SUMMARY = "summary.json"
+SENT = "sent.csv"
+REJECTED_ROWS = "rejected-rows.csv"
+
+
+def listed(folder: Path) -> dict[str, str]:
+    """Each listed file's path within the folder, and the checksum noted beside it, if any."""
+    manifest = folder / MANIFEST
+    lines = manifest.read_text(encoding="utf-8", errors="replace").splitlines() if manifest.is_file() else []
+    entries = (line.partition("\t") for line in lines if line)
+    # The list may come from someone else's commit, so it is not trusted to stay inside the folder.
+    inside = cache(lambda parent: (folder / parent).resolve().is_relative_to(folder.resolve()))
+    return {name: noted for name, _, noted in entries if inside(Path(name).parent) and Path(name).name != ".."}
+
+
+def manifest(files: dict[str, str]) -> bytes:
+    return "".join(f"{name}\t{files[name]}".rstrip("\t") + "\n" for name in sorted(files)).encode()
+
+
+def remove(folder: Path, names: Iterable[str]) -> None:
+    """Remove files, and the folders that this leaves empty."""
+    parents: set[Path] = set()
+    for name in names:
+        (folder / name).unlink(missing_ok=True)
+        parents.update(Path(name).parents[:-1])
+    for parent in sorted(parents, reverse=True):
+        with suppress(OSError):
+            (folder / parent).rmdir()
+
+
+def move(staged: Path, place: Path) -> None:
+    """Put finished files in place: by one rename, unless a folder is there already."""
+    if not (staged.is_dir() and place.exists()):
+        staged.replace(place)
+        return
+    # The list first, so that an interruption leaves nothing unlisted; data before the configuration that loads it.
+    for path in sorted(
+        staged.iterdir(), key=lambda each: (each.name != MANIFEST, each.name == SUMMARY, each.suffix != ".csv")
+    ):
+        move(path, place / path.name)
+
+
+def checksum(path: Path) -> str:
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()

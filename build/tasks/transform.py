@@ -1,0 +1,147 @@
+# /// script
+# requires-python = ">=3.11"
+# dependencies = [
+#     "charset-normalizer>=3.4",
+#     "defusedxml>=0.7",
+#     "openpyxl>=3.1,<3.2",
+#     "polars>=2.2,<3",
+#     "rich>=13.7",
+#     "tzdata>=2026.6",
+# ]
+# ///
+# Written by `mapc build` from tasks.yaml. Edit that, not this.
+"""Turns a source file into load files. Run it with `uv run transform.py --help`; it does not need mapc."""
+
+if __name__ == "__main__":
+    import pathlib
+    import sys
+
+    sys.dont_write_bytecode = True
+    sys.path.insert(0, str(pathlib.Path(__file__).resolve().parent.parent))
+
+from runtime.api import Dependency, Field, Layout, Mapping, Output, Requirement, Source, Table
+from runtime.api import dates, ids, logic, main, numbers, read, text
+
+ENVIRONMENTS = []
+
+
+def mapping(environment):
+    """Each formula takes a batch of rows, and computes a whole Polars column."""
+    return Mapping(
+        "tasks",
+        "Task",
+        "upsert",
+        project="../specs",
+        key=("Legacy_Id__c",),
+        source=Source(file="data/activities.csv", dates="day-first", timezone="Europe/Berlin", decimal=","),
+        tables={
+            "users": Table(
+                Source(file="data/users.csv", blanks=(), decimal="."),
+                key=("Email",),
+                reads=("Id",),
+                ignore_case=True,
+            ),
+        },
+        reference_keys={
+            "Contact.Legacy_Id__c": Field("Legacy_Id__c", "string", length=40, identifier=True),
+            "Account.Legacy_Id__c": Field("Legacy_Id__c", "string", length=40, identifier=True),
+            "Opportunity.Legacy_Id__c": Field("Legacy_Id__c", "string", length=40, identifier=True),
+        },
+        # where: =[Kind] <> "System"
+        where=lambda row: logic.unequal(read.text(row["Kind"]), row.text("System")),
+        outputs=(
+            Output(
+                Field("Legacy_Id__c", "string", length=40, identifier=True),
+                # Legacy_Id__c: Activity No
+                lambda row: row["Activity No"],
+                reads=("Activity No",),
+                blank="reject",
+                unique=True,
+            ),
+            Output(
+                Field("Subject", "combobox", length=255),
+                # Subject: =JOIN(" - ", [Kind], [Subject])
+                lambda row: text.join(row.text(" - "), read.text(row["Kind"]), read.text(row["Subject"])),
+                reads=("Kind", "Subject"),
+            ),
+            Output(
+                Field("WhoId", "reference", case_sensitive=True, prefixes=("003", "00Q")),
+                # WhoId: =PARENT(contacts, [Person No])
+                lambda row: row.parent(read.text(row["Person No"]), by="Contact.Legacy_Id__c", spec="contacts"),
+                reads=("Person No",),
+                plain=False,
+                references={"Contact.Legacy_Id__c": "Contact:Who.Legacy_Id__c"},
+            ),
+            Output(
+                Field("WhatId", "reference", case_sensitive=True, prefixes=("001", "006")),
+                # WhatId: =CASE([Regarding], "Firma", PARENT(accounts, [Regarding No]), "Chance", PARENT(opportunities, [Regarding No]), NULL)
+                lambda row: logic.case(read.text(row["Regarding"]), row.text("Firma"), row.parent(read.text(row["Regarding No"]), by="Account.Legacy_Id__c", spec="accounts"), row.text("Chance"), row.parent(read.text(row["Regarding No"]), by="Opportunity.Legacy_Id__c", spec="opportunities"), row.blank("text")),
+                reads=("Regarding", "Regarding No"),
+                plain=False,
+                references={
+                    "Account.Legacy_Id__c": "Account:What.Legacy_Id__c",
+                    "Opportunity.Legacy_Id__c": "Opportunity:What.Legacy_Id__c",
+                },
+            ),
+            Output(
+                Field("ActivityDate", "date"),
+                # ActivityDate: =DATEVALUE([Due])
+                lambda row: read.day(row["Due"]),
+                reads=("Due",),
+            ),
+            Output(
+                Field("ReminderDateTime", "datetime"),
+                # ReminderDateTime: Reminder
+                lambda row: read.datetime(row["Reminder"]),
+                reads=("Reminder",),
+            ),
+            Output(
+                Field("IsReminderSet", "boolean"),
+                # IsReminderSet: =NOT(ISBLANK([Reminder]))
+                lambda row: logic.not_(logic.is_blank(row["Reminder"])),
+                reads=("Reminder",),
+            ),
+            Output(
+                Field(
+                    "Status",
+                    "picklist",
+                    length=255,
+                    values=("Not Started", "In Progress", "Completed", "Waiting on someone else", "Deferred"),
+                ),
+                # Status: =IF([Done] = "ja", "Completed", "Not Started")
+                lambda row: logic.if_(logic.equal(read.text(row["Done"]), row.text("ja")), row.text("Completed"), row.text("Not Started")),
+                reads=("Done",),
+            ),
+            Output(
+                Field("Description", "textarea", length=32000),
+                # Description: Notes
+                lambda row: row["Notes"],
+                reads=("Notes",),
+            ),
+            Output(
+                Field("OwnerId", "reference", case_sensitive=True, prefixes=("00G", "005")),
+                # OwnerId: =IFERROR(LOOKUP(users, [Owner]), LOOKUP(users, "sales.office@example.com"))
+                lambda row: logic.if_error(read.text(row.lookup(read.text(row["Owner"]), table="users", column="Id")), read.text(row.lookup(row.text("sales.office@example.com"), table="users", column="Id"))),
+                reads=("Owner",),
+            ),
+        ),
+        requirements=(
+            Requirement(
+                "it regards a company, a deal or nothing",
+                # require: =ISBLANK([Regarding No]) || IN([Regarding], "Firma", "Chance")
+                lambda row: logic.or_(logic.is_blank(row["Regarding No"]), logic.is_in(read.text(row["Regarding"]), row.text("Firma"), row.text("Chance"))),
+                reads=("Regarding No", "Regarding"),
+            ),
+        ),
+        org_rules=("lead-with-what",),
+        filter_reads=("Kind",),
+        parents=("accounts", "contacts", "opportunities"),
+        targets={
+            "bulk2": (Layout("load"),),
+            "dataloader": (Layout("load"),),
+        },
+    )
+
+
+if __name__ == "__main__":
+    main(__file__)

@@ -1,0 +1,177 @@
+"""Times every command on small and large inputs, each as a ratio to a yardstick timed in turn with it.
+
+Usage: python tests/bench/timing.py [--rows N] [--pairs N] [--only WORD]. Needs a POSIX system.
+"""
+
+import argparse
+import os
+import shutil
+import statistics
+import subprocess
+import sys
+import tempfile
+import time
+from dataclasses import dataclass
+from pathlib import Path
+
+import workloads
+
+MAPC = [sys.executable, "-m", "mapc"]
+IMPORTS = [sys.executable, "-c", "import typer, lark, jinja2, yaml"]
+COPY = "import sys, polars; polars.scan_csv(sys.argv[1], infer_schema=False).sink_csv('copy.csv')"
+# Stands in for the org: every row succeeded, and the export is what was sent. Run apart, to keep this process small.
+ANSWER = """
+import polars as pl
+sent = pl.scan_csv("out/deals/bulk2/load-*.csv", infer_schema=False).with_row_index()
+ids = pl.lit("a00") + pl.col("index").cast(pl.String).str.zfill(12)
+sent.select(sf__Id=ids, sf__Created=pl.lit("true"), **{n: pl.col(n) for n in sent.collect_schema().names()[1:]}
+).sink_csv("success.csv")
+sent.select(ids.alias("Id"), pl.exclude("index").replace("#N/A", None)).sink_csv("export.csv")
+"""
+SF = """#!/bin/sh
+for word; do [ -f "saved/$word.json" ] && printf '{"status": 0, "result": %s}' "$(cat "saved/$word.json")"; done
+exit 0
+"""
+
+
+@dataclass
+class Case:
+    """`scale` is how many times more work the command has than its yardstick."""
+
+    name: str
+    command: list
+    yardstick: str
+    baseline: list
+    scale: float = 1
+    fresh: str | None = None
+
+
+def timed(command, folder):
+    """Wall seconds and peak MiB."""
+    with tempfile.TemporaryFile() as log:
+        start = time.perf_counter()
+        child = subprocess.Popen(list(map(str, command)), cwd=folder, stdout=log, stderr=log)
+        _, status, usage = os.wait4(child.pid, 0)
+        seconds = time.perf_counter() - start
+        log.seek(0)
+        printed = log.read().decode(errors="replace")
+    if (
+        os.waitstatus_to_exitcode(status) not in (0, 1)
+        or "Traceback" in printed
+        or ("explain" in printed and "lint" not in command)
+    ):
+        sys.exit(f"{command} failed:\n{printed[-2000:]}")
+    return seconds, usage.ru_maxrss / (1024**2 if sys.platform == "darwin" else 1024)
+
+
+def mapc(*arguments):
+    return [*MAPC, *arguments]
+
+
+def compiler_cases(folder, count):
+    workloads.many_specs(folder / "specs", count)
+    shutil.copytree(folder / "specs", folder / "base")
+    for path in (folder / "base").glob("spec*0.yaml"):
+        path.write_text(path.read_text().replace("Proposal", "Negotiation"))
+    size = f"{count} spec{'s' * (count > 1)}"
+    yield Case(f"build, {size}", mapc("build"), "imports", IMPORTS, fresh="build")
+    yield Case(f"build --check, {size}", mapc("build", "--check"), "imports", IMPORTS)
+    yield Case(f"check, {size}", mapc("check"), "imports", IMPORTS)
+    yield Case(f"diff, {size}", mapc("diff", "--against", "base"), "check", mapc("check"))
+    yield Case(f"doc, {size}", mapc("doc"), "check", mapc("check"))
+    yield Case(f"fields, one of {size}", mapc("fields", "specs/spec0.yaml"), "imports", IMPORTS)
+
+
+def small_cases(folder, rows):
+    workloads.migration(folder / "specs", 1000, 200)
+    shutil.copytree(folder / "specs" / "describe", folder / "saved")
+    (folder / "sf").write_text(SF)
+    (folder / "sf").chmod(0o755)
+    (folder / "old.sdl").write_text("Deal=Key__c\nTitle=Name\nCustomer=Customer__r\\:Key__c\n")
+    yield Case("test", mapc("test"), "imports", IMPORTS)
+    yield Case("explain", mapc("explain", "too-long"), "imports", IMPORTS)
+    yield Case("schema", mapc("schema"), "imports", IMPORTS)
+    importing = mapc("import", "old.sdl", "--object", "Deal__c", "--describe", "saved", "--out", "new")
+    yield Case("import", importing, "imports", IMPORTS, fresh="new")
+    with_sf = ["env", f"PATH={folder}{os.pathsep}{os.environ['PATH']}"]
+    yield Case("snapshot, less sf's own time", [*with_sf, *mapc("snapshot", "--org", "any")], "imports", IMPORTS)
+
+
+def data_cases(folder, rows):
+    source = workloads.migration(folder / "specs", rows, rows // 5)
+    shutil.copytree(folder / "specs", folder / "base", ignore=shutil.ignore_patterns("deals.csv"))
+    (folder / "base" / "deals.yaml").write_text(
+        (folder / "specs" / "deals.yaml").read_text().replace("PROPER", "UPPER")
+    )
+    run, size = mapc("run", "specs/deals.yaml"), f"{rows:,} rows"
+    for step in (mapc("build"), run, [sys.executable, "-c", ANSWER]):
+        timed(step, folder)
+    yield Case(f"run, {size}", run, "a Polars copy", [sys.executable, "-c", COPY, source])
+    yield Case(f"transform.py, {size}", [sys.executable, "build/deals/transform.py"], "run", run)
+    yield Case(f"diff --data, {size}", mapc("diff", "specs/deals.yaml", "--against", "base", "--data"), "run", run)
+    starting = mapc("init", source, "--object", "Deal__c", "--describe", "specs/describe", "--out", "new")
+    yield Case(f"init, {size}", starting, "run", run, fresh="new")
+    yield Case(f"results, {size}", mapc("results", "specs/deals.yaml", "success.csv"), "run", run)
+    yield Case(f"verify, {size}", mapc("verify", "specs/deals.yaml", "export.csv"), "run", run)
+    first = folder / "first.csv"
+    shutil.copyfile(folder / "out" / "deals" / "bulk2" / "load-001.csv", first)
+    linting = mapc("lint", first, "--object", "Deal__c", "--key", "Key__c")
+    yield Case(f"lint, {size}", linting, "run, per byte", run, first.stat().st_size / source.stat().st_size)
+
+
+def shape_cases(folder, rows):
+    clean = workloads.migration(folder / "clean", rows, rows // 5)
+    run = mapc("run", "clean/deals.yaml")
+    shapes = {"cp1252": "Windows-1252", "semicolons": "semicolons", "ragged": "a bad row in every block"}
+    for shape, words in (shapes | {"wide": "300 columns", "xlsx": "XLSX"}).items():
+        count = rows // 10 if shape in ("wide", "xlsx") else rows
+        source = workloads.migration(folder / "odd", count, rows // 5, shape)
+        scale, unit = (
+            (count / rows, "row") if shape == "xlsx" else (source.stat().st_size / clean.stat().st_size, "byte")
+        )
+        yield Case(
+            f"run, {words}, {count:,} rows", mapc("run", "odd/deals.yaml"), f"the clean file, per {unit}", run, scale
+        )
+    workloads.migration(folder / "odd", rows, rows, link="LOOKUP")
+    yield Case(f"run, with a lookup table of {rows:,} rows", mapc("run", "odd/deals.yaml"), "run without it", run)
+    workloads.migration(folder / "odd", rows, rows // 5, link="PARENT")
+    apart = ["sh", "-c", '"$@" run clean/customers.yaml; "$@" run clean/deals.yaml', "sh", *MAPC]
+    yield Case(f"run, {rows:,} children of {rows // 5:,} parents", mapc("run", "odd"), "the two runs apart", apart)
+
+
+def growth_cases(folder, rows):
+    workloads.migration(folder / "usual", rows, 1000)
+    workloads.migration(folder / "huge", rows * 10, 1000)
+    usual = mapc("run", "usual/deals.yaml")
+    yield Case(f"run, {rows * 10:,} rows", mapc("run", "huge/deals.yaml"), f"{rows:,} rows, per row", usual, 10)
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--rows", type=int, default=1_000_000)
+    parser.add_argument("--pairs", type=int, default=3)
+    parser.add_argument("--only", default="", help="compiler, small, data, shape or growth")
+    given = parser.parse_args()
+    groups = [(compiler_cases, 1), (compiler_cases, 500), (small_cases, 0), (data_cases, 1000)]
+    groups += [(cases, given.rows) for cases in (data_cases, shape_cases, growth_cases)]
+    print("| Work | Seconds | MiB | Ratio | To |\n|---|--:|--:|--:|---|")
+    for cases, size in (group for group in groups if given.only in group[0].__name__):
+        with tempfile.TemporaryDirectory() as scratch:
+            for case in cases(Path(scratch), size):
+                print(measure(case, Path(scratch), given.pairs), flush=True)
+
+
+def measure(case, folder, pairs):
+    runs = []
+    for _ in range(pairs):
+        baseline = timed(case.baseline, folder)
+        if case.fresh:
+            shutil.rmtree(folder / case.fresh, ignore_errors=True)
+        runs.append((timed(case.command, folder), baseline))
+    seconds = statistics.median(ours[0] for ours, _ in runs)
+    ratio = statistics.median(ours[0] / theirs[0] for ours, theirs in runs) / case.scale
+    return f"| {case.name} | {seconds:.2f} | {max(ours[1] for ours, _ in runs):.0f} | {ratio:.1f} | {case.yardstick} |"
+
+
+if __name__ == "__main__":
+    main()
