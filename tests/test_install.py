@@ -22,13 +22,6 @@ def tree(folder):
     return {path.relative_to(folder): path.read_bytes() for path in folder.rglob("*") if path.is_file()}
 
 
-@pytest.fixture
-def example(project):
-    shutil.rmtree(project.specs)
-    shutil.copytree(REPOSITORY / "specs", project.specs)
-    return project
-
-
 @pytest.mark.parametrize("origin", ["wheel", "git"])
 def test_an_installed_mapc_builds_and_runs_the_example(example, origin):
     if origin == "wheel":

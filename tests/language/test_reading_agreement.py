@@ -13,7 +13,7 @@ from mapc.check import scalars
 from mapc.runtime import cells, date_patterns, zones
 from mapc.runtime.cells import clock
 from mapc.runtime.source.settings import Source
-from mapc.runtime.values import FAILED, MOMENT, Origin, Scope, Value
+from mapc.runtime.values import MOMENT, Origin, Scope, Value
 
 
 def spelled(*parts):
@@ -58,9 +58,9 @@ def read(reader, texts, source, **options):
     column = Value(Scope(len(texts), origin, date.min, False), pl.Series(texts, dtype=pl.String), origin=origin)
     value = reader(column, **options)
     results = value.data.to_list()
-    if value.findings is not None:
-        for at, rule in value.findings.filter(FAILED | (pl.col("effect") == "stop")).reverse()["at", "rule"].rows():
-            results[at] = rule
+    for finding in reversed(value.findings):
+        for at in finding.at if finding.problem.effect != "note" else ():
+            results[at] = finding.problem.rule
     return results
 
 

@@ -121,9 +121,9 @@ def test_a_loop_in_the_data_is_named_and_costs_only_its_links(project):
     outcome = project.run("accounts")
     assert outcome.column("Legacy_Id__c") == list("ABCDEF")
     assert outcome.rows("bulk2/link-*") == [{"Legacy_Id__c": "D", "Parent.Legacy_Id__c": "A"}]
-    assert [rule for _, _, rule in outcome.broken_rules] == [*["parent-loop"] * 4, "parent-rejected", "required"]
+    assert [rule for _, _, rule in outcome.broken_rules] == ["required", *["parent-loop"] * 4, "parent-rejected"]
     assert "A > B > C > A" in outcome.rejects[1]["message"]
-    assert "E > E" in outcome.rejects[3]["message"]
+    assert "E > E" in outcome.rejects[4]["message"]
 
 
 @pytest.mark.parametrize(("top", "links"), [("", 9_999), ("K0", 0)], ids=["chain", "ring"])

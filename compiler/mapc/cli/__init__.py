@@ -3,7 +3,6 @@
 import gc
 import sys
 from importlib import import_module
-from importlib.util import find_spec
 
 import typer
 
@@ -23,7 +22,8 @@ def main(arguments: list[str] | None = None) -> None:
     app.callback(invoke_without_command=True)(_root)
     # Only the command that is asked for is imported, which keeps start-up short.
     for name in arguments[:1] if set(arguments[:1]) & set(COMMANDS) else COMMANDS:
-        app.command(name)(import_module(f"{__name__}.{name}_command").command)
+        command = import_module(f"{__name__}.{name}_command").command
+        app.command(name, short_help=command.__doc__.partition(".")[0] + ".")(command)
     with plain_failures():
         app(arguments, prog_name="mapc")
 

@@ -12,6 +12,7 @@ from mapc.migration import rounds, spelling
 from mapc.migration.rounds import Round
 from mapc.plan.model import Plan
 from mapc.runtime.model import CLEARED, Field
+from mapc.runtime.written import SENT
 
 # The step that creates or updates records. The others, `link` and `clear-<Field>`, finish them.
 MAIN = "load"
@@ -132,7 +133,7 @@ class Sent:
             (stage / _OUTCOMES).replace(each.folder / _OUTCOMES)
 
     def _lines_of(self, run: Round) -> pl.DataFrame:
-        runs = pl.read_csv(run.folder / rounds.SENT, glob=False, schema_overrides={"file": pl.String})
+        runs = pl.read_csv(run.folder / SENT, glob=False, schema_overrides={"file": pl.String})
         places = {"@file": pl.UInt32(), "@step": pl.String(), "@row": pl.UInt32()}
         parts = [pl.DataFrame(schema=places | dict.fromkeys(self.key_columns, pl.String()))]
         for number, file in enumerate(self.files):
@@ -140,7 +141,7 @@ class Sent:
                 spans = runs.filter(pl.col("file") == file.name)
                 rows = spans.select(pl.int_ranges("first_row", pl.col("last_row") + 1).explode()).to_series()
                 if len(rows) != run.files[file.name]:
-                    raise rounds.changed(run.folder / rounds.SENT)
+                    raise rounds.changed(run.folder / SENT)
                 place = pl.select(pl.lit(number), pl.lit(file.step).alias("step"), rows)
                 place.columns = list(places)
                 parts.append(place.cast(pl.Schema(places)).hstack(file.read(self.key_columns).select(self.key_columns)))
