@@ -50,8 +50,7 @@ def write_source_rows(sent: Sent, build: Build, source: Path, wanted: dict[Path,
     read, found = 0, 0
     with ExitStack() as stack:
         reader = stack.enter_context(open_source(source, mapping.source, mapping.reads))
-        encoding = None if reader.encoding == "xlsx" else mapping.source.encoding
-        files = {path: stack.enter_context(reports.open_report(path, encoding)) for path in wanted}
+        files = {path: stack.enter_context(reports.open_report(path)) for path in wanted}
         writers = {
             path: reports.SourceRows(file, mapping.source, reader.columns, reader.delimiter)
             for path, file in files.items()

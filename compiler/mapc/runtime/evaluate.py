@@ -189,7 +189,7 @@ def _without_suspects(rows: Rows, batch: Batch, found: list[pl.DataFrame]) -> Ro
             "",
             None,
             rule,
-            message,
+            message.partition(";")[0],
             f"delete the row, filter it with `where`, or put {rule} in `allow_warnings`",
             "reject",
         )

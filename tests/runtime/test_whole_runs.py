@@ -1,0 +1,60 @@
+"""Runs that must stop, end or reject, whatever else their source holds."""
+
+import pytest
+
+THINGS = "object: Thing__c\noperation: upsert\nkey: Key__c\n"
+PLAIN = THINGS + "source: {file: things.csv}\nfields: {Key__c: key, Text__c: text}\n"
+
+
+def test_a_parent_whose_rank_is_unreadable_stands_for_its_key_only_if_no_other_row_does(project):
+    project.write("things.csv", b"key,parent,day\nA,,never\nA,,2024-01-01\nB,,never\nB,,never\nC,A,\nD,B,\n")
+    project.write(
+        "things.yaml",
+        THINGS
+        + """source: {file: things.csv}
+duplicates: {latest: "=DATEVALUE([day])"}
+fields: {Key__c: key, Parent__c: "=PARENT(things, [parent])"}
+""",
+    )
+    outcome = project.run("things")
+    assert outcome.column("Key__c") == ["A", "C", "D"]
+    assert outcome.rows("bulk2/link-*.csv") == [{"Key__c": "C", "Parent__r.Key__c": "A"}]
+    assert outcome.broken_rules[-1] == (7, "Parent__c", "parent-rejected")
+
+
+@pytest.mark.parametrize("option", ["--env", "--target"])
+def test_a_mistyped_option_leaves_no_stale_load_file(project, option):
+    project.write("things.csv", b"key,text\nA,a\n")
+    project.write("things.yaml", PLAIN)
+    assert project.run("things").rows()
+    outcome = project.run("things", option, "nope")
+    assert (outcome.result.code, outcome.rows()) == (2, [])
+
+
+def test_a_character_that_xml_forbids_is_found_in_an_otherwise_clean_file(project):
+    project.write("things.csv", "key,text\nA,a\uffffb\n".encode())
+    project.write("things.yaml", PLAIN)
+    assert project.run("things").broken_rules == [(2, "Text__c", "control-character")]
+
+
+def test_a_file_without_a_header_that_fits_two_delimiters_stops(project):
+    project.write("things.csv", b"A;12,50\nB;7,25\n")
+    project.write("things.yaml", PLAIN.replace("things.csv", "things.csv, header: false, columns: [key, text]"))
+    result = project.run("things").result
+    assert (result.code, "`source.delimiter`" in result.stderr) == (2, True)
+
+
+@pytest.mark.parametrize(
+    ("formula", "expected"),
+    [
+        ("PROPER([text])", "Müller"),
+        ('SUBSTITUTE([text], "ü", "ue")', "mueller"),
+        ('REGEXREPLACE([text], "[äöü]", "_")', "m_ller"),
+        ('REGEXEXTRACT([text], "[a-zü]+")', "müller"),
+        ('IF(REGEX([text], "m.ller"), "yes", "no")', "yes"),
+    ],
+)
+def test_an_accent_saved_apart_from_its_letter_changes_no_result(project, formula, expected):
+    project.write("things.csv", "key,text\nA,mu\u0308ller\nB,müller\nC,\n".encode())
+    project.write("things.yaml", PLAIN.replace("Text__c: text", f"Text__c: '={formula}'"))
+    assert project.run("things").column("Text__c")[:2] == [expected, expected]
