@@ -58,3 +58,12 @@ def test_an_accent_saved_apart_from_its_letter_changes_no_result(project, formul
     project.write("things.csv", "key,text\nA,mu\u0308ller\nB,müller\nC,\n".encode())
     project.write("things.yaml", PLAIN.replace("Text__c: text", f"Text__c: '={formula}'"))
     assert project.run("things").column("Text__c")[:2] == [expected, expected]
+
+
+@pytest.mark.parametrize("written", ['"Item #"', "'Item #'", '{value: "Item #"}', ">\n    Item #"])
+def test_a_column_name_may_stand_in_quotes(project, written):
+    project.write("things.csv", b"key,Item #\nA,7\n")
+    project.write(
+        "things.yaml", THINGS + f"source: {{file: things.csv}}\nfields:\n  Key__c: key\n  Text__c: {written}\n"
+    )
+    assert project.run("things").column("Text__c") == ["7"]

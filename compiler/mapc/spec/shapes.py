@@ -8,7 +8,6 @@ from typing import Any
 
 from mapc.diagnostics import Place, Report, Span, closest, listing, suggestion
 from mapc.formula.parser import FormulaError, parse
-from mapc.formula.printer import bracket, quote
 from mapc.formula.tree import Node as FormulaNode
 from mapc.formula.tree import walk
 from mapc.spec.located import Map, Node, Scalar, Sequence
@@ -296,10 +295,6 @@ class Formula(Shape):
             _misfit(node, "a column or a formula", report, "name a column, or start a formula with =")
         elif node.text.lstrip().startswith("="):
             return self._parse(node, report)
-        elif node.style:
-            text = node.text.strip()
-            fix = f"write ={quote(text)} for the text, or ={bracket(text)} for the column"
-            report.error("missing-equals", node, "YAML drops quotes, so this could be a column or a constant", fix)
         else:
             return Written(node, FormulaNode("column", node.text, 0, len(node.text)))
         return None
