@@ -142,7 +142,7 @@ def join(separator, *parts):
 
 
 def proper(text):
-    titled = re.sub(r"(?:[^\W\d_]\u0308?)+", lambda word: word[0].capitalize(), text)
+    titled = re.sub(r"(?:[^\W\d_]\u0308?)+", lambda word: word[0].capitalize(), composed(text))
     return re.sub(r"(?<=\w')S\b|(?<=[0-9])(?:St|Nd|Rd|Th)\b", lambda ending: ending[0].lower(), titled)
 
 
@@ -247,14 +247,14 @@ TAKES_BLANKS = {
     "FIND": find,
     "CONTAINS": lambda text, search: composed(search) in composed(text),
     "BEGINS": lambda text, start: composed(text).startswith(composed(start)),
-    "SUBSTITUTE": lambda text, old, new: text.replace(old, new or "") if text and old else text,
+    "SUBSTITUTE": lambda text, old, new: composed(text).replace(composed(old), new or "") if old else composed(text),
     "LPAD": padded(before=True),
     "RPAD": padded(before=False),
     "JOIN": join,
     "PART": part,
     "SPLIT": lambda text, separator: text and list(filter(None, pieces(text, separator))),
-    "REGEX": lambda text, pattern: bool(re.fullmatch(pattern, text or "", re.ASCII)),
-    "REGEXREPLACE": lambda text, pattern, new: text and replace(text, pattern, new),
+    "REGEX": lambda text, pattern: bool(re.fullmatch(pattern, composed(text), re.ASCII)),
+    "REGEXREPLACE": lambda text, pattern, new: text and replace(composed(text), pattern, new),
 }
 NEEDS_VALUES = {
     "+": add,
@@ -276,7 +276,7 @@ NEEDS_VALUES = {
     "DIGITS": lambda text: re.sub("[^0-9]", "", text),
     "HTMLENCODE": lambda text: html.escape(text).replace("&#x27;", "&#39;").replace("\n", "<br>"),
     "HASH": lambda text: hashlib.sha256(composed(text).encode()).hexdigest(),
-    "REGEXEXTRACT": extract,
+    "REGEXEXTRACT": lambda text, pattern: extract(composed(text), pattern),
     "KEY": lambda *parts: "".join(parts),
     "LOOKUP": look_up,
     "VALUE": lambda value: Fraction(Decimal(value) if isinstance(value, str) else value),
