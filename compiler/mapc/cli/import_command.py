@@ -6,7 +6,7 @@ from typing import Annotated
 import typer
 
 from mapc.cli.options import SPECS
-from mapc.cli.starting import DescribeOption, Operation, OutOption
+from mapc.cli.starting import OPERATION_NAMES, DescribeOption, Operation, OutOption
 from mapc.runtime.stop import Stop
 
 
@@ -18,7 +18,10 @@ def command(
         str | None, typer.Option("--object", metavar="NAME", help="The object, which an .sdl does not name.")
     ] = None,
     out: OutOption = SPECS,
-    operation: Annotated[Operation | None, typer.Option(case_sensitive=False, help="What an .sdl's load does.")] = None,
+    operation: Annotated[
+        Operation | None,
+        typer.Option(case_sensitive=False, metavar="NAME", help=f"What an .sdl's load does: {OPERATION_NAMES}."),
+    ] = None,
     key: Annotated[
         str | None,
         typer.Option(metavar="FIELD", help="An .sdl's upsert key, or the external Id for CumulusCI's parents."),

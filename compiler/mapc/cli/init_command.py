@@ -6,24 +6,30 @@ from typing import Annotated
 import typer
 
 from mapc.cli.options import SPECS
-from mapc.cli.starting import DescribeOption, Operation, OutOption
+from mapc.cli.starting import OPERATION_NAMES, DescribeOption, Operation, OutOption
 
 
 def command(
     file: Annotated[Path, typer.Argument(metavar="FILE", help="A CSV, TSV or XLSX file.")],
     object_name: Annotated[str, typer.Option("--object", metavar="NAME", help="The API name of the object to load.")],
     out: OutOption = SPECS,
-    operation: Annotated[Operation, typer.Option(case_sensitive=False, help="What the load does.")] = Operation.INSERT,
+    operation: Annotated[
+        Operation, typer.Option(case_sensitive=False, metavar="NAME", help=f"What the load does: {OPERATION_NAMES}.")
+    ] = Operation.INSERT,
     key: Annotated[str | None, typer.Option(metavar="FIELD", help="The field that identifies a row.")] = None,
     name: Annotated[
         str | None, typer.Option("--name", metavar="NAME", help="The spec's name, if not the file's.")
     ] = None,
     describe: DescribeOption = None,
     sheet: Annotated[str | None, typer.Option(metavar="NAME", help="The workbook's sheet.")] = None,
-    encoding: Annotated[str | None, typer.Option(metavar="NAME", help="As `source.encoding`.")] = None,
-    delimiter: Annotated[str | None, typer.Option(metavar="CHARACTER", help="As `source.delimiter`.")] = None,
-    header: Annotated[bool | None, typer.Option("--header/--no-header", help="Whether the file has a header.")] = None,
-    columns: Annotated[str, typer.Option(metavar="A,B,C", help="The names for a file without a header.")] = "",
+    encoding: Annotated[str | None, typer.Option(metavar="NAME", help="The text encoding, if it is not found.")] = None,
+    delimiter: Annotated[
+        str | None, typer.Option(metavar="CHARACTER", help="The delimiter, if it is not found.")
+    ] = None,
+    header: Annotated[
+        bool | None, typer.Option("--header/--no-header", help="Whether the file has a header, if it is misjudged.")
+    ] = None,
+    columns: Annotated[str, typer.Option(metavar="A,B,C", help="The column names of a file without a header.")] = "",
 ) -> None:
     """Profile a source file, and write a first spec for it."""
     from mapc.runtime.source.settings import Source

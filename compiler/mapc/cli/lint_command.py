@@ -23,16 +23,20 @@ def command(
     file: Annotated[Path, typer.Argument(metavar="FILE", help="A CSV file whose header names fields.")],
     name: Annotated[str, typer.Option("--object", metavar="NAME", help="The API name of the object to load.")],
     operation: Annotated[
-        str | None, typer.Option(metavar="OP", help="The default is insert, or with --key upsert.")
+        str | None,
+        typer.Option(metavar="NAME", help="What the load does. The default is insert, or with --key upsert."),
     ] = None,
     key: Annotated[str | None, typer.Option(metavar="FIELD", help="The field that an upsert matches on.")] = None,
     target: Annotated[
-        str | None, typer.Option(metavar="T", help="The loader. The default is bulk2, or for a dataset datasync.")
+        str | None,
+        typer.Option(metavar="LOADER", help="As in `targets`. The default is bulk2, or for a dataset datasync."),
     ] = None,
     api: Annotated[
         str | None, typer.Option("--api", metavar="API", help="bulk2, bulk1 or soap, for a loader that has several.")
     ] = None,
-    out: Annotated[Path | None, typer.Option(metavar="DIR", help="List every problem of every row here.")] = None,
+    out: Annotated[
+        Path | None, typer.Option(metavar="DIR", help="Where to write a list of every row's problems.")
+    ] = None,
     describe: Describe = None,
     env: Env = None,
     strict: Strict = False,

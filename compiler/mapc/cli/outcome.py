@@ -22,7 +22,8 @@ def conclude(report: Report, form: Format = Format.TEXT, strict: bool = False) -
     if diagnostics and form is Format.TEXT:
         counts = sorted(Counter(each.severity for each in diagnostics).items())
         tally = " and ".join(counted(count, severity) for severity, count in counts)
-        print(f"{tally}; `mapc explain {diagnostics[0].rule}` says more", file=sys.stderr)
+        worst = next(each for each in diagnostics if each.severity == counts[0][0])
+        print(f"{tally}; `mapc explain {worst.rule}` says more", file=sys.stderr)
     if not passes(report, strict):
         raise typer.Exit(COULD_NOT_RUN if any(each.blocking for each in diagnostics) else PROBLEMS_FOUND)
 

@@ -19,10 +19,10 @@ from mapc.spec.workspace import select
 def command(
     path: PathArgument = SPECS,
     source: Annotated[Path | None, typer.Option(metavar="FILE", help="Read this file in place of the spec's.")] = None,
-    out: Annotated[Path, typer.Option(metavar="DIR", help="Where results go.")] = OUT,
+    out: Annotated[Path, typer.Option(metavar="DIR", help="Where to write.")] = OUT,
     target: Annotated[
         list[str] | None,
-        typer.Option(metavar="T", help="The loader; may be repeated. The default is the spec's first."),
+        typer.Option(metavar="LOADER", help="One of the spec's `targets`, by default its first; may be repeated."),
     ] = None,
     env: Env = None,
     today: Today = None,

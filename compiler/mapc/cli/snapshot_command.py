@@ -23,7 +23,9 @@ def command(
         list[str] | None,
         typer.Option("--object", metavar="NAME", help="Also fetch an object that has no spec yet; may be repeated."),
     ] = None,
-    describe: Annotated[Path | None, typer.Option(metavar="DIR", help="Write describes here instead.")] = None,
+    describe: Annotated[
+        Path | None, typer.Option(metavar="DIR", help="Write the describes here, not into the project's snapshot.")
+    ] = None,
 ) -> None:
     """Refresh the describes and the queried tables from an org, through the sf CLI."""
     from mapc.migration.sf import Sf

@@ -15,6 +15,8 @@ class Operation(StrEnum):
     HARD_DELETE = "hardDelete"
 
 
+# Typer would list them in lower case, which is not how a spec spells hardDelete.
+OPERATION_NAMES = ", ".join(Operation)
 OutOption = Annotated[Path, typer.Option("--out", metavar="DIR", help="The folder of specs. Nothing is overwritten.")]
 DescribeOption = Annotated[
     Path | None, typer.Option("--describe", metavar="DIR", help="Use this snapshot, not the project's.")
