@@ -168,8 +168,9 @@ def _reference(
     **options: str,
 ) -> Term:
     if owner and key and not (key.id_lookup and key.type in VALUE_TYPES):
-        usable = listing(field.name for field in owner.fields if field.id_lookup)
-        fix = f"use one of {usable}; or export the Ids to a table, and LOOKUP them"
+        usable = listing(field.name for field in owner.fields if field.id_lookup and field.type != "id")
+        fix = f"use one of {usable}" if usable else f"add an external Id to {owner.name}"
+        fix += "; or LOOKUP the Id in an export, or in the parent's `ids.csv` from `mapc results`"
         typer.fail(
             "not-a-lookup-key",
             named,

@@ -7,8 +7,7 @@ from typing import Annotated, Literal
 
 import typer
 
-from mapc.cli.options import SPECS, Describe, Env
-from mapc.diagnostics import suggestion
+from mapc.cli.options import Describe, Env, SpecArgument
 from mapc.emit.targets import definition
 from mapc.pipeline import Request
 from mapc.runtime.console import COULD_NOT_RUN, PROBLEMS_FOUND
@@ -17,7 +16,7 @@ from mapc.spec.workspace import Spec, select
 
 
 def command(
-    spec: Annotated[Path, typer.Argument(metavar="SPEC", help="A spec's file, or its name in specs/.")],
+    spec: SpecArgument,
     mapped: Annotated[bool, typer.Option("--mapped", help="Only fields that the spec maps.")] = False,
     unmapped: Annotated[bool, typer.Option("--unmapped", help="Only fields that it does not map.")] = False,
     required: Annotated[bool, typer.Option("--required", help="Only fields that a new record needs.")] = False,
@@ -48,12 +47,7 @@ def command(
 
 
 def _one_spec(path: Path) -> Spec:
-    by_name = not path.exists() and len(path.parts) == 1 and SPECS.is_dir()
-    specs = {spec.name: spec for spec in select(SPECS if by_name else path, definition())}
-    if by_name:
-        if found := specs.get(path.name) or specs.get(path.stem):
-            return found
-        raise Stop("no-specs", f"there is no spec {path}; {suggestion(path.stem, specs)}")
-    if len(specs) > 1:
-        raise Stop("no-specs", f"{path} holds several specs; name one, such as {next(iter(specs.values())).path}")
-    return next(iter(specs.values()))
+    first, *others = select(path, definition())
+    if others:
+        raise Stop("no-specs", f"{path} holds several specs; name one, such as {first.path}")
+    return first

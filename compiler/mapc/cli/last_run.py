@@ -16,7 +16,6 @@ from mapc.runtime.stop import Stop
 from mapc.snapshot.folder import Snapshot
 from mapc.spec.workspace import select
 
-SpecArgument = Annotated[Path, typer.Argument(metavar="SPEC", help="The spec that was run.")]
 RunFolder = Annotated[Path, typer.Option("--out", metavar="DIR", help="Where the run wrote.")]
 RunSource = Annotated[
     Path | None, typer.Option("--source", metavar="FILE", help="The file that the run read, if not the spec's.")

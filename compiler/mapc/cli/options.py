@@ -18,7 +18,19 @@ class Format(StrEnum):
     SARIF = "sarif"
 
 
-PathArgument = Annotated[Path, typer.Argument(metavar="[PATH]", help="A folder of specs, or one spec.")]
+def _or_named_spec(path: Path) -> Path:
+    """A bare name stands for that spec in `specs/`."""
+    named = (SPECS / f"{path}{suffix}" for suffix in ("", ".yaml", ".yml") if len(path.parts) == 1)
+    return path if path.exists() else next(filter(Path.is_file, named), path)
+
+
+PathArgument = Annotated[
+    Path,
+    typer.Argument(metavar="[PATH]", help="A folder of specs, or one spec's file or name.", callback=_or_named_spec),
+]
+SpecArgument = Annotated[
+    Path, typer.Argument(metavar="SPEC", help="A spec's file, or its name in specs/.", callback=_or_named_spec)
+]
 Describe = Annotated[Path | None, typer.Option(metavar="DIR", help="Check against this snapshot, not the project's.")]
 Strict = Annotated[bool, typer.Option("--strict", help="Count warnings as errors.")]
 FormatOption = Annotated[Format, typer.Option("--format", help="How to print errors and warnings.")]

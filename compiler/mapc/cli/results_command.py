@@ -5,8 +5,8 @@ from typing import Annotated
 
 import typer
 
-from mapc.cli.last_run import RunFolder, RunSource, SpecArgument, last_run
-from mapc.cli.options import OUT, Describe
+from mapc.cli.last_run import RunFolder, RunSource, last_run
+from mapc.cli.options import OUT, Describe, SpecArgument
 from mapc.runtime import out_folder
 from mapc.runtime.console import CLEAN, PROBLEMS_FOUND
 

@@ -61,7 +61,7 @@ def salesforce_layouts(
         # A new record's field is empty anyway, unless it has a default: see `unsendable_on_insert`.
         if load != "update" and plan.mapping.operation != "insert":
             layouts += [replace(limits, name=f"clear-{name}", load=load, clearing=name) for name in keeps]
-    return tuple(sorted(layouts, key=lambda layout: layout.clearing is not None))
+    return tuple(sorted(layouts, key=lambda layout: (layout.load == "link", layout.clearing is not None)))
 
 
 def unsendable_on_insert(plan: Plan, unsendable: Collection[str], loader: str) -> Iterator[Objection]:

@@ -10,7 +10,7 @@ from mapc.emit.rendering import render
 from mapc.plan.model import Plan
 from mapc.plan.terms import COLUMN, LET, Formula, Term
 from mapc.runtime.console import one_line
-from mapc.runtime.model import Mapping
+from mapc.runtime.model import Field, Mapping
 
 _WIDTH = 120
 _INDENT = "    "
@@ -86,6 +86,12 @@ def _defaults(kind: type) -> list[tuple[str, Any]]:
     return defaults
 
 
+@cache
+def _field(rule: Field, indent: str) -> str:
+    """The specs of one object repeat its fields."""
+    return _Printer([]).compound([rule], indent)
+
+
 class _Printer:
     """Writes one value per environment as one expression, which chooses only where they differ."""
 
@@ -96,11 +102,17 @@ class _Printer:
         first = values[0]
         if len(values) > 1 and all(value == first for value in values):
             values = values[:1]
-        if len(values) == 1 and not isinstance(first, tuple | dict) and not is_dataclass(first):
-            return _literal(first)
-        inner = indent + _INDENT
-        if isinstance(first, _Code) and len(values) == 1:
-            return f"lambda row: {first.source}"
+        if len(values) == 1:
+            if first is None or isinstance(first, (str, int)):
+                return _literal(first)
+            if isinstance(first, _Code):
+                return f"lambda row: {first.source}"
+            if isinstance(first, Field):
+                return _field(first, indent)
+        return self.compound(values, indent, spread)
+
+    def compound(self, values: Sequence[Any], indent: str, spread: bool = False) -> str:
+        first, inner = values[0], indent + _INDENT
         if is_dataclass(first) and not isinstance(first, _Code) and all(type(value) is type(first) for value in values):
             return self._join(f"{type(first).__name__}(", self._arguments(values, inner), ")", indent)
         if isinstance(first, dict) and all(list(value) == list(first) for value in values):
@@ -118,9 +130,10 @@ class _Printer:
     def _arguments(self, values: Sequence[Any], indent: str) -> list[str]:
         items = []
         for name, default in _defaults(values[0].__class__):
-            own = [getattr(value, name) for value in values]
-            if own.count(default) < len(own):
-                items.append(self._item("" if default is _NO_DEFAULT else f"{name}=", own, indent, name in _LISTS))
+            if len(values) > 1 or getattr(values[0], name) != default:
+                own = [getattr(value, name) for value in values]
+                if own.count(default) < len(own):
+                    items.append(self._item("" if default is _NO_DEFAULT else f"{name}=", own, indent, name in _LISTS))
         return items
 
     def _item(self, prefix: str, values: Sequence[Any], indent: str, spread: bool = False) -> str:

@@ -18,7 +18,8 @@ def listed(folder: Path) -> dict[str, str]:
     lines = manifest.read_text(encoding="utf-8", errors="replace").splitlines() if manifest.is_file() else []
     entries = (line.partition("\t") for line in lines if line)
     # The list may come from someone else's commit, so it is not trusted to stay inside the folder.
-    inside = cache(lambda parent: (folder / parent).resolve().is_relative_to(folder.resolve()))
+    root = folder.resolve()
+    inside = cache(lambda parent: (folder / parent).resolve().is_relative_to(root))
     return {name: noted for name, _, noted in entries if inside(Path(name).parent) and Path(name).name != ".."}
 
 

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
 
-from mapc.diagnostics import File, Report, Span
+from mapc.diagnostics import File, Report, Span, suggestion
 from mapc.runtime.stop import Stop
 from mapc.spec import located
 from mapc.spec.definition import Definition
@@ -86,7 +86,9 @@ class Project:
 def select(path: Path, definition: Definition) -> list[Spec]:
     """The specs in a folder, or the one spec, that a command was given."""
     if not path.exists():
-        raise Stop("no-specs", f"there is no {path}; give a folder of specs or one spec, or start one with `mapc init`")
+        beside = (path.parent if len(path.parts) > 1 else Path("specs")).glob("*.y*ml")
+        fix = "give a folder of specs or one spec, or start one with `mapc init`"
+        raise Stop("no-specs", f"there is no {path}; {suggestion(path.stem, (each.stem for each in beside), fix)}")
     if path.is_file() and path.name == PROJECT_FILE:
         path = path.parent
     paths = spec_files(path) if path.is_dir() else [path]

@@ -105,12 +105,10 @@ def layouts(plan: Plan, options: Options) -> tuple[Layout, ...]:
 
 
 def documents(plan: Plan, options: Options) -> dict[str, str]:
-    from javaproperties import escape
-
     files, beans = {}, {}
     for layout in plan.mapping.targets["dataloader"]:
         name = f"{plan.name}.sdl" if layout.name == "load" else f"{layout.name}.{plan.name}.sdl"
-        pairs = {escape(column): escape(_field_spelling(column)) for column in plan.mapping.header(layout)}
+        pairs = {_escaped(column): _escaped(_field_spelling(column)) for column in plan.mapping.header(layout)}
         files[name] = render("dataloader/mapping.sdl", pairs=pairs)
         beans[layout.name] = _settings(plan, options, layout, name)
     files["process-conf.xml"] = render("dataloader/process-conf.xml", beans=beans)
@@ -132,6 +130,11 @@ def _unsendable(plan: Plan, api: str) -> list[str]:
 def _is_converted(info: FieldInfo) -> bool:
     """Whether Data Loader reads the cell as a number or a path in Bulk mode too, which #N/A is not."""
     return info.type in ("int", "long", "base64") or (info.type == "double" and info.id_lookup)
+
+
+def _escaped(name: str) -> str:
+    """Load files are headed by API names, in which only a colon means anything to Java's properties reader."""
+    return name.replace(":", "\\:")
 
 
 def _field_spelling(column: str) -> str:

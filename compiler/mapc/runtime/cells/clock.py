@@ -121,7 +121,7 @@ def _assemble(found: pl.DataFrame, source: Source) -> pl.DataFrame:
 def _steps(order: str | None, pivot: int | None, present: frozenset[str]) -> list[dict[str, pl.Expr]]:
     """From groups to PARTS, leaving out the work for groups that no cell has. Each step names what the next repeats."""
     year, month, day, first, other = map(pl.col, ("year", "month", "day", "first", "other"))
-    numbers = {name: _whole(name) for name in ("year", "day", "first", "other") if name in present}
+    numbers: dict[str, pl.Expr] = {name: _whole(name) for name in ("year", "day", "first", "other") if name in present}
     numbers |= {"short": year.str.len_bytes() == 2, "time": time_of_day() if "hour" in present else pl.lit(0, pl.Int64)}
     numbers |= {
         "zoned": pl.col("offset").is_not_null(),
