@@ -62,6 +62,13 @@ def test_cells_are_still_checked_and_placed_in_a_file_from_german_excel(lint):
     assert "(row 2)" in found[-1]["message"]
 
 
+@pytest.mark.parametrize("end", ["\n", "\r\n"])
+def test_an_open_quote_that_takes_in_blank_lines(lint, end):
+    found = lint(end.join(["LastName,Title", 'Lee,"Chief', "", ""]), "Contact")
+    assert [(each["severity"], each["line"]) for each in found] == [("error", 2)]
+    assert "quote" in found[0]["message"]
+
+
 def test_a_row_of_data_is_not_taken_for_the_header(lint):
     found = lint("Person,Channel\nLee,Email\n", "Contact")
     assert {each["line"] for each in found} == {1}

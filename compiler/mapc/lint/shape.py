@@ -45,7 +45,8 @@ def check_size(file: LoadFile, header: Record, rows: int, loader: Loader, report
 
 
 def line_end(record: Record) -> str:
-    return record.text[len(record.text.rstrip("\r\n")) :]
+    """A record whose quote is never closed may end in several."""
+    return next((end for end in _LINE_ENDS if record.text.endswith(end)), "")
 
 
 def flaws(file: LoadFile, header: Record, loader: Loader) -> Iterator[Flaw]:
