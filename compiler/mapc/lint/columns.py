@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from mapc.check.field_names import guess_field
 from mapc.check.field_rules import VALUE_TYPES
@@ -31,6 +31,15 @@ class Reference:
 
     parent: ObjectInfo
     key: FieldInfo
+
+    @property
+    def key_name(self) -> str:
+        """In the implied spec. A field that is no external Id gets a twin there that is one."""
+        return self.key.name + "_" * (not self.key.id_lookup)
+
+    @property
+    def by(self) -> str:
+        return f"{self.parent.name}.{self.key_name}"
 
 
 @dataclass(frozen=True)
@@ -129,14 +138,14 @@ class Header:
         name, owner = column.name, self.owner
         if field := owner.field(name):
             self._check_case(column, field.name, self.loader.field_case)
-            return Column(column.position, name, column.span, field)
+            return replace(column, field=field)
         if found := _lookup_in(name, owner):
             return self._reference(column, *found)
         rule, meant, fix = guess_field(name, owner)
         labelled = meant is not None and meant.label.lower() == name.lower()
         if (lookup := owner.relationship(name)) and not (labelled and self.loader.takes_labels):
             meant, labelled = lookup, False
-            fix = f"write `{lookup.name}` for Ids, or name a key, as in {self._choices(lookup, '')}"
+            fix = self._id_or_key(lookup)
         elif meant and meant.reference_to and "=" in fix:
             fix = f"did you mean `{meant.name}`?"
         severity, outcome = self.loader.extra_column
@@ -148,10 +157,10 @@ class Header:
         message = f"{owner.name} has no field `{name}` in the snapshot, and {self.loader.name} {outcome}"
         self._say(rule, severity, column, message, fix if meant else f"delete the column, or {fix}")
         sure = labelled or rule == "missing-namespace"
-        return Column(column.position, name, column.span, meant if sure else None, meant=meant)
+        return replace(column, field=meant if sure else None, meant=meant)
 
     def _reference(self, column: Column, lookup: FieldInfo, rest: list[str]) -> Column:
-        unclear = Column(column.position, column.name, column.span, None, meant=lookup)
+        unclear = replace(column, meant=lookup)
         *path, key = rest
         targets = self._targets(column, lookup, path, key)
         if len(targets) != 1:
@@ -167,7 +176,7 @@ class Header:
             fix = f"write {self._choices(lookup, meant.name)}" if meant and meant.id_lookup else fix
             self._say(rule, "error", column, f"{parent.name} has no field `{key}` in the snapshot", fix)
             return unclear
-        bound = Column(column.position, column.name, column.span, lookup, Reference(parent, field))
+        bound = replace(column, field=lookup, reference=Reference(parent, field))
         if field.id_lookup or self.loader.any_parent_field:
             self._check_spelling(bound, typed=bool(path))
         else:
@@ -180,7 +189,7 @@ class Header:
             message, fix = f"{lookup.name} has no relationship name, so it takes Ids only", f"write `{lookup.name}`"
         elif len(path) > 1 or (path and not _target(path[0], lookup)):
             message = f"{lookup.name} points at {listing(lookup.reference_to, 4)}, and a header goes only one step"
-            fix = f"write `{lookup.name}` for Ids, or name a key, as in {self._choices(lookup, '')}"
+            fix = self._id_or_key(lookup)
         elif path or not lookup.polymorphic:
             return [_target(path[0], lookup) or "" if path else lookup.reference_to[0]]
         elif len(having := self._having(lookup, key)) == 1:
@@ -223,6 +232,9 @@ class Header:
         if verdict and column.name != right:
             message = f"`{column.name}` differs from the describe in letter case, and {self.loader.name} {verdict[1]}"
             self._say("letter-case", verdict[0], column, message, f"write `{right}`")
+
+    def _id_or_key(self, lookup: FieldInfo) -> str:
+        return f"write `{lookup.name}` for Ids, or name a key, as in {self._choices(lookup, '')}"
 
     def _choices(self, lookup: FieldInfo, key: str) -> str:
         """Headers that work for this lookup: by `key` or, if no parent has such a key, by any."""

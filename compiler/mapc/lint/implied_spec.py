@@ -1,13 +1,13 @@
 """The spec that a header implies, checked and compiled as any other, with its findings pointing at the header."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
 from mapc.check.settings import Environment
 from mapc.check.spec import check_spec
-from mapc.diagnostics import Diagnostic, Report, Span
+from mapc.diagnostics import Report, Span
 from mapc.emit.targets import definition, with_targets
 from mapc.emit.transform import transform
 from mapc.lint.columns import Column, Reference
@@ -37,15 +37,21 @@ class Job:
     options: dict[str, Any]
 
 
+@dataclass
 class _Stand(Scalar):
-    """A value of the spec that stands for a part of the header, whose text it does not share."""
+    """A value of the spec that stands for a part of the header, whose text it does not share.
+
+    `keys` has the column of each `Object.Key` that a formula refers by, since a field may have several columns.
+    """
+
+    keys: dict[str, Span] = field(default_factory=dict)
 
     @property
     def maybe_cut(self) -> bool:
         return False
 
     def within(self, start: int, end: int) -> Span:
-        return self.span
+        return self.keys.get(self.text[:end].rpartition("REF(")[2], self.span)
 
 
 class _Parents(Snapshot):
@@ -57,16 +63,12 @@ class _Parents(Snapshot):
         self._parents: dict[str, ObjectInfo] = {}
         for each in references:
             parent = self._parents.get(each.parent.name.lower(), each.parent)
-            key = replace(each.key, name=key_name(each), id_lookup=True, unique=True, createable=False, compound=None)
+            key = replace(each.key, name=each.key_name, id_lookup=True, unique=True, createable=False, compound=None)
             more = () if parent.field(key.name) else (key,)
             self._parents[parent.name.lower()] = replace(parent, fields=(*parent.fields, *more))
 
     def saved_as(self, name: str) -> ObjectInfo | None:
         return self._parents.get(name.lower()) or self._snapshot.saved_as(name)
-
-
-def key_name(reference: Reference) -> str:
-    return reference.key.name + "_" * (not reference.key.id_lookup)
 
 
 def compile_header(
@@ -82,25 +84,18 @@ def compile_header(
     plan = check_spec(spec, Environment(project, None, project.settings), parents, own)
     plan = plan and with_targets(plan, own)
     guessed = [column.span for column in columns if not column.field]
+    labels = [each.span for each in columns if each.reference and each.reference.by == "RecordType.Name"]
     for each in own.diagnostics:
         # The cells show whether an address field is given codes, and whether a record type's label is shared.
-        by_cells = each.rule == "address-codes" or each.message.startswith("RecordType.Name is not unique")
+        by_cells = each.rule == "address-codes" or (each.rule == "key-not-unique" and each.span in labels)
         if not by_cells and not (each.rule == "unknown-field" and each.span in guessed):
-            report.add(for_header(replace(each, span=_about(each, columns)), loader))
+            report.add(for_header(each, loader))
     if not plan or not plan.mapping.outputs:
         return None
     key = tuple(name for name in plan.mapping.key if name in plan.fields)
     plan = replace(plan, mapping=replace(plan.mapping, key=key, trusted=SUSPECT_ROWS))
     build = Build.in_memory(Path(), {f"{_NAME}/transform.py": transform([plan], ".").encode()})
     return build.mapping(_NAME, None)[0]
-
-
-def _about(diagnostic: Diagnostic, columns: Sequence[Column]) -> Span:
-    """A field's formula stands at its first column, although each parent's key has a column of its own."""
-    for column in columns:
-        if column.reference and diagnostic.message.startswith(column.spelled("{object}.{key} ")):
-            return column.span
-    return diagnostic.span
 
 
 def _document(job: Job, columns: Sequence[Column], header: Span) -> Node:
@@ -118,7 +113,7 @@ def _document(job: Job, columns: Sequence[Column], header: Span) -> Node:
     for column in columns:
         if column.field:
             by_field.setdefault(column.field.name, []).append(column)
-    fields = [(text(name, each[0].span), node("=" + _formula(each), each[0].span)) for name, each in by_field.items()]
+    fields: list[tuple[Scalar, Node]] = [(text(name, each[0].span), _value(each)) for name, each in by_field.items()]
     # The checker counts the field that a wrong name was meant for as mapped, so that one slip gives one message.
     fields += [
         (text(column.meant.name + "_", column.span), node("=NULL", column.span))
@@ -138,12 +133,18 @@ def _document(job: Job, columns: Sequence[Column], header: Span) -> Node:
     return node(document)
 
 
+def _value(columns: Sequence[Column]) -> Scalar:
+    span = columns[0].span
+    keys = {each.reference.by: each.span for each in columns if each.reference}
+    return _Stand("=" + _formula(columns), "", span.file, span.start, span.end, keys=keys)
+
+
 def _formula(columns: Sequence[Column]) -> str:
     """The first of a field's columns that is filled."""
     first, *others = columns
     value = f"[{first.position}]"
     if first.reference:
-        value = f"REF({first.reference.parent.name}.{key_name(first.reference)}, {value})"
+        value = f"REF({first.reference.by}, {value})"
     elif first.holds.type == "base64":
         value = f"TEXT({value})"
     return f"IF(ISBLANK([{first.position}]), {_formula(others)}, {value})" if others else value

@@ -11,7 +11,7 @@ import polars as pl
 
 from mapc.lint.cells import ColumnJudge, as_problems, for_a_file
 from mapc.lint.columns import Column
-from mapc.lint.implied_spec import Job, key_name
+from mapc.lint.implied_spec import Job
 from mapc.lint.loaders import Loader, fault
 from mapc.lint.text import LoadFile
 from mapc.runtime.duplicates import settle
@@ -105,8 +105,8 @@ class RowCheck:
         found = outcome.problems.filter(pl.col("field") == field)
         taken = pl.Series(dtype=pl.UInt32)
         for judge in judges:
-            column, by = judge.column, judge.column.reference
-            right = outcome.frame[output.references[f"{by.parent.name}.{key_name(by)}"] if by else field]
+            column = judge.column
+            right = outcome.frame[output.references[column.reference.by] if column.reference else field]
             cells = pl.DataFrame(
                 {"row": outcome.frame["@row"], "value": written.to_series(column.position), "right": right}
             )
