@@ -323,6 +323,14 @@ def test_a_load_file_that_was_edited_is_noticed(project, org):
     assert "[changed-output]" in results(project, *files).stderr
 
 
+@pytest.mark.parametrize("damage", [saved_by_excel, lambda path: path.write_bytes(b"")])
+def test_a_list_of_sent_rows_that_was_edited_is_noticed(project, org, damage):
+    outcome = keyed(project, "A", "B")
+    files = load(org, project, "things")
+    damage(outcome.folder / "sent.csv")
+    assert "[changed-output]" in results(project, *files).stderr
+
+
 def test_another_out_folder(project, org):
     keyed(project, "A", arguments=("--out", "elsewhere"))
     files = load(org, project, "things", folder=project.folder / "elsewhere/things/bulk2")

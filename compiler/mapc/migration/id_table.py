@@ -11,7 +11,7 @@ from mapc.migration.sent import IN_MAIN, SAVED, Sent, outcomes
 def id_table(sent: Sent, before: Sequence[Round]) -> pl.DataFrame:
     """`before` are the rounds of earlier rehearsals. Without a key, a record is named by its round and source row."""
     saved = sent.lines.filter(IN_MAIN & SAVED)
-    if sent.key_columns in ([], ["Id"]):
+    if sent.by_id:
         return saved.select(round=pl.col("@round").cast(pl.String), row=pl.col("@row").cast(pl.String), Id="@id")
     columns = [*sent.key_columns, "@id"]
     table = saved.select(*columns, "@key")

@@ -7,6 +7,7 @@ from pathlib import Path
 
 import polars as pl
 
+from mapc.check.field_names import ID_ONLY
 from mapc.migration import advice, rounds
 from mapc.migration.id_table import id_table
 from mapc.migration.listing import first_rows, write_listing
@@ -64,7 +65,7 @@ def read_results(plan: Plan, history: list[Round], paths: Sequence[Path], folder
     results = Results(sent, last, history[:-1], _problems(sent), leftovers, pl.concat(leftovers.strays), {})
     _put(results, last.folder / ERRORS, results.problems.drop("kind"), "each row that is not saved, with its error")
     _put(results, last.folder / UNMATCHED, results.strays, "the results that match no row")
-    if "delete" not in plan.mapping.operation.lower():
+    if plan.mapping.operation not in ID_ONLY:
         table = id_table(sent, history[: -len(rehearsal)])
         write_listing(table, stage / "ids", guard=" ")
         results.wrote[(stage / "ids").replace(ids_file(folder, last.environment))] = counted(table.height, "Id")
@@ -92,11 +93,10 @@ def write_retry(results: Results, build: Build, source: Path | None, stage: Path
 def describe_results(results: Results) -> Iterator[str]:
     sent, problems = results.sent, results.problems
     live = sent.lines.filter("@live")
-    place = f" in {results.round.environment}" if results.round.environment else ""
     for step in dict.fromkeys([MAIN, *live["@step"].unique(maintain_order=True)]):
         lines = live.filter(pl.col("@step") == step)
         saved, failed, unknown = lines.select(a=SAVED.sum(), b=_FAILED.sum(), c=UNKNOWN.sum()).row(0)
-        title = f"{sent.plan.name}{place}" if step == MAIN else f"  {step}"
+        title = sent.title if step == MAIN else f"  {step}"
         over = f" (over {len(sent.rounds)} rounds)" if len(sent.rounds) > 1 and step == MAIN else ""
         yield f"{title}: {lines.height:,} sent, {saved:,} saved, {failed:,} failed, {unknown:,} with no result{over}"
     groups = problems.partition_by("round", "step", "cause", "fields", "kind", maintain_order=True)

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from contextlib import ExitStack
 from datetime import date
-from pathlib import Path, PurePosixPath
+from pathlib import Path
 
 import polars as pl
 
@@ -26,7 +26,7 @@ RETRY = "retry.csv"
 def find_source(sent: Sent, earlier: Sequence[Round], folder: Path) -> Path:
     """The file that the last run read, of which only the name is known. `folder` is `out/<spec>`."""
     run, own = sent.rounds[-1], sent.plan.mapping.source.file
-    if own and PurePosixPath(own).name == run.source:
+    if own and run.is_of(own):
         return sent.plan.project / own
     places = [*(each.folder / run.source for each in reversed(earlier)), Path(run.source)]
     if run.source == REJECTED_ROWS:

@@ -34,6 +34,10 @@ class Round:
         named = dict.fromkeys(name.partition("/")[0] for name in self.files)
         return [target for target in named if (self.folder / target).is_dir() or not self.recorded]
 
+    def is_of(self, file: str | None) -> bool:
+        """Whether the run read this file, as far as its name shows."""
+        return file is not None and PurePosixPath(file).name == self.source
+
     def through(self, target: str) -> "Round":
         """The round as one loader sent it: `target` if the run wrote for it, else the first."""
         chosen = target if target in self.targets else next(iter(self.targets), "")
@@ -56,7 +60,7 @@ def every_round(folder: Path) -> list[Round]:
 def last_rehearsal(rounds: list[Round], own_file: str | None) -> list[Round]:
     start = 0
     for at, each in enumerate(rounds):
-        if each.source in (rounds[start].source, PurePosixPath(own_file or "").name):
+        if each.source == rounds[start].source or each.is_of(own_file):
             start = at
     return rounds[start:]
 

@@ -17,6 +17,7 @@ from mapc.runtime.written import SENT
 # The step that creates or updates records. The others, `link` and `clear-<Field>`, finish them.
 MAIN = "load"
 _CLEAR = "clear-"
+_RUNS = pl.Schema({"file": pl.String(), "first_row": pl.Int64(), "last_row": pl.Int64()})
 _OUTCOMES = "outcomes.parquet"
 
 Form = Callable[[pl.Series, Field], pl.Series]
@@ -85,13 +86,23 @@ class Sent:
         mapping = plan.mapping
         self.plan, self.rounds = plan, rehearsal
         self.files = [LoadFile(each, name) for each in rehearsal for name in each.files]
-        self.key_columns = key_columns(plan)
+        self.key_columns = [column for name in mapping.key for column in mapping.output(name).columns]
         self.fields = {output.name: output.field for output in mapping.outputs if output.plain}
         for output in mapping.outputs:
             self.fields |= {column: mapping.reference_keys[by] for by, column in output.references.items()}
         lines = pl.concat(self._lines_of(each) for each in rehearsal).with_row_index("@line")
         self.lines = lines.with_columns(self.key_of(lines).alias("@key"))
         self.lines = self.lines.with_columns(self._live().alias("@live"))
+
+    @property
+    def title(self) -> str:
+        environment = self.rounds[-1].environment
+        return f"{self.plan.name} in {environment}" if environment else self.plan.name
+
+    @property
+    def by_id(self) -> bool:
+        """Whether nothing but its Id names a record."""
+        return self.key_columns in ([], ["Id"])
 
     def field(self, column: str) -> Field:
         """An earlier round may have sent a column that the spec no longer has."""
@@ -133,7 +144,7 @@ class Sent:
             (stage / _OUTCOMES).replace(each.folder / _OUTCOMES)
 
     def _lines_of(self, run: Round) -> pl.DataFrame:
-        runs = pl.read_csv(run.folder / SENT, glob=False, schema_overrides={"file": pl.String})
+        runs = _runs_of_rows(run)
         places = {"@file": pl.UInt32(), "@step": pl.String(), "@row": pl.UInt32()}
         parts = [pl.DataFrame(schema=places | dict.fromkeys(self.key_columns, pl.String()))]
         for number, file in enumerate(self.files):
@@ -160,8 +171,12 @@ class Sent:
         return pl.when(pl.col("@key").is_null()).then(keyless).otherwise(pl.col("@round") >= last_sent)
 
 
-def key_columns(plan: Plan) -> list[str]:
-    return [column for name in plan.mapping.key for column in plan.mapping.output(name).columns]
+def _runs_of_rows(run: Round) -> pl.DataFrame:
+    path = run.folder / SENT
+    try:
+        return pl.read_csv(path, glob=False, infer_schema=False).select(_RUNS.names()).cast(_RUNS)
+    except pl.exceptions.PolarsError:
+        raise rounds.changed(path) from None
 
 
 def outcomes(run: Round) -> pl.DataFrame | None:

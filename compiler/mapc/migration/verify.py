@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass, field
-from pathlib import Path, PurePosixPath
+from pathlib import Path
 
 import polars as pl
 
@@ -66,7 +66,7 @@ class _Step:
 
 def verify(sent: Sent, export: Export, report: Path) -> Verdict:
     mapping = sent.plan.mapping
-    by_id = not sent.key_columns or sent.key_columns == ["Id"]
+    by_id = sent.by_id
     identities = _ids(sent) if by_id else sent.lines["@key"]
     steps = [_step(sent, name, identities) for name in dict.fromkeys(file.step for file in sent.files)]
     verdict = _coverage(sent, steps, export)
@@ -96,12 +96,11 @@ def verify(sent: Sent, export: Export, report: Path) -> Verdict:
 
 
 def describe_verdict(verdict: Verdict, sent: Sent, report: Path) -> Iterator[str]:
-    run, problems = sent.rounds[-1], verdict.problems
-    place = f" in {run.environment}" if run.environment else ""
+    problems = verdict.problems
     wrong = problems.n_unique(["round", "row"])
     sources = ", ".join(dict.fromkeys(each.source for each in sent.rounds))
     yield (
-        f"{sent.plan.name}{place}: {verdict.records:,} sent, {verdict.records - wrong:,} as sent, {wrong:,} not; "
+        f"{sent.title}: {verdict.records:,} sent, {verdict.records - wrong:,} as sent, {wrong:,} not; "
         f"{counted(verdict.compared.total(), 'value')} compared ({sources})"
     )
     for group in problems.partition_by("problem", "field", "round", maintain_order=True):
@@ -116,8 +115,7 @@ def describe_verdict(verdict: Verdict, sent: Sent, report: Path) -> Iterator[str
     if verdict.absent:
         yield f"  [not-exported] the export has no column for {', '.join(verdict.absent)}"
         yield "    fix: export with verify.soql, as a user who may read these fields"
-    own, first_source = sent.plan.mapping.source.file, sent.rounds[0].source
-    if own and PurePosixPath(own).name != first_source:
+    if (own := sent.plan.mapping.source.file) and not sent.rounds[0].is_of(own):
         yield f"  note: only the rows of {sources} are checked; `mapc results` has recorded no load of {own}"
     if verdict.always_blank:
         yield f"  note: no row had a value for {', '.join(verdict.always_blank)}"
