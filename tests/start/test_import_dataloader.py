@@ -42,6 +42,12 @@ def job(project, settings):
     return written
 
 
+def test_an_unknown_field_has_its_todo_beside_other_remarks(project):
+    written = sdl(project, "Name=LastName\nShoe Size=Shoe__c\n")
+    assert "Data Loader did not load Shoe__c" in written.said
+    assert "TODO: Contact has no field `Shoe__c`" in written.said
+
+
 def test_constants_fan_out_ignored_columns_and_lookups(project):
     lines = ["Last\\ Name=lastname,Title", "Desk=", '"New\\ York"=MailingCity', '"yes"=HasOptedOutOfEmail']
     lines += ['"1990-04-03"=Birthdate', "Firm=Account\\:Legacy_Id__c", "Rep=Owner.User.Username", "a,b=Description"]

@@ -12,11 +12,10 @@ from mapc.runtime.console import counted, one_line
 from mapc.runtime.stop import Stop
 from mapc.snapshot.folder import Snapshot
 from mapc.spec.shapes import Entries
-from mapc.spec.workspace import Project, project_folder
+from mapc.spec.workspace import PROJECT_FILE, UNUSABLE_NAME, Project, project_folder
 from mapc.start.draft import Draft
 from mapc.start.writer import Entry, Kind
 
-_RESERVED = ("mapc", "runtime", "con", "prn", "aux", "nul")
 _LONGEST_NAME = 60
 
 
@@ -86,7 +85,7 @@ class Destination:
 def spec_name(text: str) -> str:
     """A name that a file, and a folder in `build/`, can have on any system."""
     name = re.sub(r"[^\w -]+", "_", text)[:_LONGEST_NAME].strip(" -_") or "spec"
-    return f"{name}_load" if name.lower() in _RESERVED else name
+    return f"{name}_load" if UNUSABLE_NAME.search(name) or f"{name.lower()}.yaml" == PROJECT_FILE else name
 
 
 def _is_mapped(field: Entry) -> bool:

@@ -35,9 +35,14 @@ class Lookup:
     parent: str | None
     key: str
 
+    @property
+    def is_record_type(self) -> bool:
+        """Whether RECORDTYPE finds it, in the snapshot."""
+        return self.parent == "RecordType" and self.key.lower() == "developername"
+
     def formula(self, value: str) -> str:
         """`value` is a formula's text that gives the key."""
-        if self.parent == "RecordType" and self.key.lower() == "developername":
+        if self.is_record_type:
             return f"RECORDTYPE({value})"
         return value if self.key == "Id" else f"REF({self.parent or 'OBJECT'}.{self.key}, {value})"
 

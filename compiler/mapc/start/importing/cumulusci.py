@@ -30,6 +30,7 @@ _WHY_NOT = {
     "anchor_date": "dates are loaded as they stand, not moved along with the day of the load",
     "soql_filter": "it applies only to extracts",
 }
+_NAMESPACE_TOKEN = re.compile("%%%NAMESPACE[A-Z_]*%%%")
 _ROW_KEY = "Legacy_Id__c"
 
 
@@ -74,7 +75,7 @@ def import_cumulusci(path: Path, wishes: Wishes, migration: Migration) -> None:
     steps = []
     for name, value in _document(path).items():
         settings = _pairs(value, place := f"{path}: the step {name}")
-        object_name = api_name(re.sub("%%%NAMESPACE[A-Z_]*%%%", "", _text(settings.get("sf_object", ""), place)))
+        object_name = api_name(_NAMESPACE_TOKEN.sub("", _text(settings.get("sf_object", ""), place)))
         if object_name is None:
             raise misshapen(place, "a CumulusCI step, with an object's API name in `sf_object`")
         action = _text(settings.get("action", ""), place).lower() or "insert"
@@ -132,7 +133,7 @@ def _pairs(value: Any, place: str) -> dict[str, Any]:
 
 def _field(load: Load, name: str) -> str:
     """CumulusCI adds the project's namespace to a name that lacks it."""
-    name = re.sub("%%%NAMESPACE[A-Z_]*%%%", "", name)
+    name = _NAMESPACE_TOKEN.sub("", name)
     if load.owner and not load.info(name):
         rule, meant, _ = guess_field(name, load.owner)
         return meant.name if meant and rule == "missing-namespace" else name

@@ -10,7 +10,7 @@ from mapc.diagnostics import listing
 from mapc.runtime.source.settings import Source
 from mapc.spec.definition import zone_fault
 from mapc.start.importing.load import Load
-from mapc.start.importing.options import add_loader, source_layout
+from mapc.start.importing.options import add_loader, no_setting_for, source_layout
 from mapc.start.writer import Entry, left_out, lost, note, todo
 
 _LOGIN = re.compile(r"(?i)passw|user|token|secret|oauth|endpoint|encryption|proxy|session|client|login")
@@ -87,7 +87,7 @@ class Settings:
         if any(map(_LOGIN.search, rest)):
             load.remark(left_out("the login, which is never copied; `login_url` in mapc.yaml says where to log in"))
         if others := [key for key in rest if _KEY.fullmatch(key) and not _LOGIN.search(key)]:
-            load.remark(left_out(f"{listing(others, 60)}, for which a spec has no setting"))
+            load.remark(no_setting_for(others))
 
     def _timezone(self) -> Entry:
         zone = self.take("sfdc.timezone")

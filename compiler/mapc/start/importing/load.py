@@ -27,7 +27,7 @@ from mapc.start.destination import Destination, spec_name
 from mapc.start.draft import Draft, unused
 from mapc.start.fit import try_field
 from mapc.start.salesforce import API_NAME, Lookup, why_not_loadable
-from mapc.start.writer import Entry, Remark, can_write, column_value, left_out, note, todo
+from mapc.start.writer import Entry, Kind, Remark, can_write, column_value, left_out, note, todo
 
 _MOST_FIELDS = 2000
 _MOST_LOADS = 500
@@ -157,7 +157,9 @@ class Load:
         if not off:
             self.formulas[name.lower()] = formula
             self.use(formula)
-            if self.owner and not self.info(name) and not any(name in each.text for each in said):
+            # An importer that chooses a key says itself that the field has to be created.
+            explained = name == self.key and any(each.kind is Kind.TODO for each in said)
+            if self.owner and not self.info(name) and not explained:
                 said.append(
                     todo(f"{self.object} has no field `{name}` in the snapshot; {guess_field(name, self.owner)[2]}")
                 )
@@ -189,7 +191,7 @@ class Load:
     def lookup_remarks(self, lookup: Lookup) -> list[Remark]:
         """What stands between a lookup by key and a spec that passes its check."""
         info = self.info(lookup.field)
-        if lookup.key == "Id" or (lookup.parent == "RecordType" and lookup.key.lower() == "developername"):
+        if lookup.key == "Id" or lookup.is_record_type:
             return []
         if lookup.parent is None or (info and lookup.parent not in info.reference_to):
             choices = f", one of {listing(info.reference_to, 6)}" if info and info.reference_to else ""

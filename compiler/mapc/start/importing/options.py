@@ -1,13 +1,13 @@
 """Settings that several tools have: a file's layout, and how the loader sends its batches."""
 
-from mapc.diagnostics import File, Report
+from mapc.diagnostics import File, Report, listing
 from mapc.emit.targets import dataloader
 from mapc.runtime.source.settings import Source
 from mapc.spec.definition import FILE_FORMAT
 from mapc.spec.located import Scalar
 from mapc.spec.shapes import Key
 from mapc.start.importing.load import Load
-from mapc.start.writer import Entry, left_out
+from mapc.start.writer import Entry, Remark, left_out
 
 _LARGEST_BATCH = {"soap": 200, "bulk1": 10_000}
 
@@ -38,6 +38,10 @@ def add_loader(load: Load, api: str, batch_size: str, serial: bool, assignment_r
     elif assignment_rule:
         load.remark(left_out("the assignment rule, which is not a rule's Id"))
     load.draft.tail.append(Entry("targets", [Entry("dataloader", [Entry(*option) for option in options.items()])]))
+
+
+def no_setting_for(keys: list[str]) -> Remark:
+    return left_out(f"{listing(keys, 60)}, for which a spec has no setting")
 
 
 def _accepts(key: Key, text: str, load: Load) -> bool:

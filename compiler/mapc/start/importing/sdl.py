@@ -12,7 +12,7 @@ from mapc.formula.printer import bracket, quote
 from mapc.formula.types import Type
 from mapc.runtime.source.names import column_key, column_name
 from mapc.start.importing.load import Load
-from mapc.start.importing.sdl_file import Line, Sdl
+from mapc.start.importing.sdl_file import READ_AS_LATIN_1, Line, Sdl
 from mapc.start.salesforce import Lookup, read_lookup
 from mapc.start.writer import Entry, Remark, left_out, lost, note, todo
 
@@ -108,7 +108,7 @@ def _feeds(line: Line, load: Load) -> list[_Feed]:
         elif lookup:
             feed.formula = quote(line.constant)
         if line.slip and not feed.off:
-            garbled = line.constant is not None and "UTF-8" in line.slip
+            garbled = line.constant is not None and line.slip == READ_AS_LATIN_1
             fate = f"garbled the constant for {feed.field}" if garbled else f"did not load {feed.field}"
             feed.remarks.append(lost(f"Data Loader {fate}, because {line.slip}; now it is loaded as meant"))
         if lookup and not feed.off:

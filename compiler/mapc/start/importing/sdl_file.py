@@ -12,6 +12,7 @@ from mapc.runtime.stop import Stop
 from mapc.snapshot.model import ObjectInfo
 from mapc.start.importing.files import read_mapping
 
+READ_AS_LATIN_1 = "the file is UTF-8, and Data Loader reads it as Latin-1"
 _MOST_LINES, _LONGEST_LINE = 5000, 10_000
 _SETTING = re.compile(r"(?i)(?:sfdc|salesforce|dataAccess)\.|process\.encryption")
 _TARGETS = r"[A-Za-z][\w.:-]*(?: *, *[A-Za-z][\w.:-]*)*"
@@ -73,7 +74,7 @@ def read_sdl(path: Path) -> Sdl:
                 if marked and number == 1:
                     line = replace(line, slip="the file starts with a byte-order mark")
                 elif encoding == "utf-8" and not item.source.isascii():
-                    line = replace(line, slip="the file is UTF-8, and Data Loader reads it as Latin-1")
+                    line = replace(line, slip=READ_AS_LATIN_1)
                 lines.append(line)
             elif isinstance(item, javaproperties.Comment):
                 comments.append(item.source.strip())

@@ -9,7 +9,7 @@ from mapc.formula.printer import bracket
 from mapc.start.importing.conditions import add_filter
 from mapc.start.importing.files import api_name
 from mapc.start.importing.load import Load, Migration, Wishes
-from mapc.start.importing.options import add_loader, source_layout
+from mapc.start.importing.options import add_loader, no_setting_for, source_layout
 from mapc.start.importing.sfdmu_files import Pairs, has_code, read_side_file, translated
 from mapc.start.importing.sfdmu_script import ScriptObject, Settings, read_script
 from mapc.start.salesforce import Lookup, lookup_field, usual_parent, why_not_loadable
@@ -73,7 +73,7 @@ def import_sfdmu(path: Path, wishes: Wishes, migration: Migration) -> None:
     if "orgs" in rest:
         migration.remarks.append(left_out("`orgs`, since a login is never copied"))
     if rest := [key for key in rest if key != "orgs"]:
-        migration.remarks.append(left_out(f"{listing(rest, 60)}, for which a spec has no setting"))
+        migration.remarks.append(no_setting_for(rest))
 
 
 def _start(item: ScriptObject, path: Path, script: Settings, in_file: Pairs, migration: Migration) -> _Task:
@@ -247,4 +247,4 @@ def _add_settings(task: _Task, script: Settings) -> None:
     if script.take("bulkApiVersion", "").startswith("1"):
         add_loader(load, "bulk1", str(size), serial)
     if rest := item.settings.rest():
-        load.remark(left_out(f"{listing(rest, 60)}, for which a spec has no setting"))
+        load.remark(no_setting_for(rest))

@@ -10,10 +10,10 @@ from mapc.diagnostics import listing
 from mapc.runtime import forms
 from mapc.runtime.cells import clock
 from mapc.runtime.source.settings import Source
-from mapc.start.profiling.profile import BLANK_WORDS, DATE, EITHER, NUMBER, Column, Profile
+from mapc.start.profiling.profile import BLANK_WORDS, DATE, DATE_ORDERS, EITHER, NUMBER, Column, Profile
 from mapc.start.writer import Entry, Remark, note, todo
 
-_CHOICES = {"dates": ("day-first", "month-first"), "decimal": (".", ",")}
+_CHOICES = {"dates": DATE_ORDERS, "decimal": (".", ",")}
 _NO_LETTERS = r"^[^\p{L}]*[0-9][^\p{L}]*$"
 
 

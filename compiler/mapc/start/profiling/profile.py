@@ -17,7 +17,7 @@ _NUMBERS = {mark: forms.number(mark, forms.SYMBOLS["any"]) for mark in ".,"}
 NUMBER = "|".join(_NUMBERS.values())
 # Eight digits are a date only where a date is asked for. Joined, the forms cannot keep their groups' names.
 DATE = re.sub(r"\?P<\w+>", "?:", "|".join(forms.MOMENTS[:-1]))
-_ORDERS = ("day-first", "month-first")
+DATE_ORDERS = ("day-first", "month-first")
 _NUMERIC_DATE = forms.MOMENTS[1]
 
 BLANK_WORDS = (*forms.NULL_WORDS, "n/a", "N/A", "NA", "-", "--", "none", "None", "(null)", "(blank)", "NaN", "nan")
@@ -141,7 +141,7 @@ def _date_evidence(rows: pl.Series, cells: pl.Series, found: dict[str, Rows]) ->
     # The day and the month are at the start, so one cell stands for all that start alike.
     dates = dates.group_by(start=pl.col("cell").str.head(6), maintain_order=True).agg(pl.all().first(), count=pl.len())
     if dates.height:
-        readings = {order: clock.take_apart(dates["cell"], Source(dates=order))["wall"] for order in _ORDERS}
+        readings = {order: clock.take_apart(dates["cell"], Source(dates=order))["wall"] for order in DATE_ORDERS}
         day_first, month_first = readings.values()
         _record(dates, {order: wall.is_not_null() for order, wall in readings.items()}, day_first != month_first, found)
 
