@@ -6,6 +6,12 @@ from typing import Any, NamedTuple
 
 from mapc.plan.terms import Formula
 
+# The values of `Change.what` that code tells apart.
+SET = "set"
+FORMULA_CHANGED = "formula changed"
+KEY_FORMULA_CHANGED = f"the key's {FORMULA_CHANGED}"
+REREAD = "now reads its formula as another type"
+
 
 class Entry(NamedTuple):
     """One item of a table or a list. `before` is None if it was added, and `after` if it was removed."""
@@ -63,7 +69,7 @@ def differences(old: Any, new: Any, besides: Collection[str] = ()) -> Iterator[t
 
 
 def setting(topic: str, subject: str, before: Any, after: Any, risky: bool = False, shared: bool = False) -> Change:
-    what = "set" if before is None else "no longer set" if after is None else "changed"
+    what = SET if before is None else "no longer set" if after is None else "changed"
     return Change(topic, subject, what, spelled(before), spelled(after), risky, shared=shared)
 
 

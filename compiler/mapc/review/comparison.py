@@ -52,14 +52,7 @@ class Comparison:
 
 def compare(old: Version, new: Version, examples: int = 0) -> Comparison:
     """`examples` is how many entries of a table's file may be shown."""
-    result = Comparison(
-        old,
-        new,
-        _renames(
-            old,
-            new,
-        ),
-    )
+    result = Comparison(old, new, _renames(old, new))
     former = {result.renamed.get(name, name): spec for name, spec in old.specs.items()}
     tables = Tables(examples)
     if not old.specs and not new.one_spec:

@@ -3,7 +3,7 @@
 import polars as pl
 
 from mapc.formula.printer import quote
-from mapc.review.generated import CLEAR, spelled
+from mapc.review.generated import shown, spelled
 from mapc.review.impact import FieldImpact, Impact, Sample, Totals
 from mapc.review.trial import CLEARED_PRINT, EXISTING, Outcome, positions
 
@@ -31,8 +31,10 @@ def impact_of(spec: str, old: Outcome | None, new: Outcome, examples: int) -> Im
                 changed = new.ready.filter(was_ready & after.ne_missing(before) & ~clears)
         rows = (changed, rejections.get(name, _NO_ROWS), acceptances.get(name, _NO_ROWS), cleared)
         if any(map(len, rows)):
-            shown = pl.concat([each.head(examples) for each in rows]).unique().sort()
-            samples = tuple(map(Sample, shown, _fates(old, name, shown), _fates(new, name, shown))) if examples else ()
+            chosen = pl.concat([each.head(examples) for each in rows]).unique().sort()
+            samples = (
+                tuple(map(Sample, chosen, _fates(old, name, chosen), _fates(new, name, chosen))) if examples else ()
+            )
             fields.append(FieldImpact(name, len(rows[0]), len(rows[1]), len(rows[2]), len(rows[3]), samples))
     filtered = _outside(pl.concat([old.ready, old.rejected]), pl.concat([new.ready, new.rejected]))
     included = int((~was_ready).sum()) - len(accepted)
@@ -65,8 +67,7 @@ def _fates(outcome: Outcome, field: str, rows: pl.Series) -> list[str]:
     fates = dict.fromkeys(rows, "filtered")
     values = outcome.values(field, rows)
     for row in _within(rows, outcome.ready):
-        value = spelled(values.get(row))
-        fates[row] = "ready" if field not in outcome.fields else value if value == CLEAR else quote(value)
+        fates[row] = "ready" if field not in outcome.fields else shown(spelled(values.get(row)))
     faults = outcome.faults.filter(pl.col("row").is_in(rows.implode())).select("row", "value", "message", cause=_CAUSE)
     # The field's own fault comes last, and so stands.
     for row, value, message, cause in faults.sort(pl.col("cause") == field).collect().iter_rows():

@@ -10,7 +10,7 @@ from mapc.diagnostics import Report
 from mapc.formula.printer import quote
 from mapc.pipeline import Compiled
 from mapc.plan.model import Example, Plan
-from mapc.review.generated import CLEAR, runnable, sent, spelled
+from mapc.review.generated import CLEAR, runnable, sent, shown, spelled
 from mapc.runtime.build import choose_environment
 from mapc.runtime.evaluate import evaluate, prepare
 from mapc.runtime.rows import Context
@@ -81,11 +81,7 @@ def _mismatches(example: Example, plan: Plan, context: Context) -> Iterator[Mism
             # A cleared checkbox is simply false.
             unchecked = output.field.type == "boolean" and plan.fields[name].clears and actual == "false"
             if expected != actual and not (unchecked and expected == CLEAR):
-                yield Mismatch(name, _shown(expected), _shown(actual))
-
-
-def _shown(value: str) -> str:
-    return value if value == CLEAR else quote(value)
+                yield Mismatch(name, shown(expected), shown(actual))
 
 
 def _batch(example: Example, context: Context) -> Batch:

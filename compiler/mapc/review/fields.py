@@ -6,8 +6,8 @@ from dataclasses import replace
 from mapc.emit.wording import policies
 from mapc.plan.model import Plan
 from mapc.plan.terms import Formula
-from mapc.review.changes import Change, differences, setting, spelled
-from mapc.review.formulas import REREAD, Formulas
+from mapc.review.changes import FORMULA_CHANGED, KEY_FORMULA_CHANGED, REREAD, Change, differences, setting, spelled
+from mapc.review.formulas import Formulas
 from mapc.review.sides import Sides
 from mapc.runtime.model import Output
 
@@ -77,9 +77,7 @@ def _own_changes(sides: Sides, old: Output[Formula], new: Output[Formula], formu
     name = new.name
     is_key = name in sides.new.plan.mapping.key
     for change in formulas.compare(_TOPIC, name, old.value, new.value, risky=is_key):
-        yield (
-            replace(change, what=f"the key's {change.what}") if is_key and change.what == "formula changed" else change
-        )
+        yield (replace(change, what=KEY_FORMULA_CHANGED) if is_key and change.what == FORMULA_CHANGED else change)
     if sides.new.plan.fields[name].clears and not sides.old.plan.fields[name].clears and new.blank != "clear":
         yield Change(_TOPIC, name, "its formula can now clear the org's value", risky=True)
     options = [each for each in differences(old.field, new.field) if each[0] in ("round", "unlisted")]

@@ -4,12 +4,11 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 
 from mapc.plan.terms import LET, Formula, Term
-from mapc.review.changes import Change, spelled
+from mapc.review.changes import FORMULA_CHANGED, REREAD, Change, spelled
 from mapc.review.meaning import LOOKUP, Meaning, calls, changed_options, meaning
 from mapc.review.sides import Sides
 from mapc.runtime.source.names import column_key
 
-REREAD = "now reads its formula as another type"
 _OPTIONS = {
     "by": "now refers by another key",
     "zone": "now takes days in another time zone",
@@ -41,24 +40,26 @@ class Formulas:
     def meanings(self, old: Formula, new: Formula) -> tuple[Meaning, Meaning]:
         return meaning(old.term, self._renamed), meaning(new.term, {})
 
+    def mean_the_same(self, old: Formula, new: Formula) -> bool:
+        if old.term == new.term and not self._renamed:
+            return True
+        before, after = self.meanings(old, new)
+        return before == after
+
     def added(self, user: str, new: Formula) -> None:
         self._follow(user, None, new.term, risky=False)
 
     def compare(self, topic: str, subject: str, old: Formula, new: Formula, risky: bool = False) -> Iterator[Change]:
         """`risky` says that any change to this formula is, wherever it is made."""
         user = subject if topic == "field" else topic
-        if old.term == new.term and not self._renamed:
-            yield from self._compare_lookups(topic, subject, old, new, risky)
-            return
-        before, after = self.meanings(old, new)
-        if before == after:
+        if self.mean_the_same(old, new):
             yield from self._compare_lookups(topic, subject, old, new, risky)
             return
         through_names = self._follow(user, old.term, new.term, risky)
         if old.text != new.text:
-            yield Change(topic, subject, "formula changed", old.text, new.text, risky)
+            yield Change(topic, subject, FORMULA_CHANGED, old.text, new.text, risky)
         elif not through_names:
-            options = dict.fromkeys(changed_options(before, after))
+            options = dict.fromkeys(changed_options(*self.meanings(old, new)))
             for name, was, now in options:
                 yield Change(
                     topic, subject, _OPTIONS.get(name, f"now has another {name}"), spelled(was), spelled(now), risky
@@ -97,7 +98,7 @@ class Formulas:
         for name, term in {each.option("name"): each for each in calls(new, LET)}.items():
             before, after, twin = texts.get(name.lower()), self._new.lets[name], earlier.get(name.lower())
             if before != after and not (twin and meaning(twin, self._renamed) == meaning(term, {})):
-                change = Change("let", name, "formula changed" if before else "added", before, after)
+                change = Change("let", name, FORMULA_CHANGED if before else "added", before, after)
                 self._lets.setdefault(change, Use()).add(user, risky)
                 found = True
         return found

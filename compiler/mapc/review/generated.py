@@ -4,6 +4,7 @@ from dataclasses import replace
 
 import polars as pl
 
+from mapc.formula.printer import quote
 from mapc.pipeline import Compiled
 from mapc.runtime.model import CLEARED, Mapping, Output
 from mapc.runtime.rows import Formula
@@ -29,3 +30,8 @@ def sent(output: Output[Formula], naming_keys: bool = False) -> pl.Expr:
 def spelled(value: str | None) -> str:
     """A value of `sent` as a test's `expect` writes it."""
     return CLEAR if value == CLEARED else value or ""
+
+
+def shown(value: str) -> str:
+    """What `spelled` gave, in quotes unless it is a clear."""
+    return value if value == CLEAR else quote(value)

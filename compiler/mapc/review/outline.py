@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from mapc.diagnostics import Diagnostic
 from mapc.formula.printer import quote
-from mapc.review.changes import Change, Entry, Finding, Note
+from mapc.review.changes import FORMULA_CHANGED, KEY_FORMULA_CHANGED, SET, Change, Entry, Finding, Note
 from mapc.review.impact import Impact, Totals
 from mapc.review.visible import visible
 from mapc.runtime.console import counted
@@ -76,14 +76,14 @@ def _change(change: Change, specs: list[str], environments: tuple[str, ...], sec
     values = [each for each in (before, after) if each is not None]
     if (
         sum(map(len, values)) > _INLINE
-        or change.what.endswith("formula changed")
+        or change.what in (FORMULA_CHANGED, KEY_FORMULA_CHANGED)
         or any(each[:1] == "=" for each in values)
     ):
         details += [(label, [each]) for label, each in (("was", before), ("now", after)) if each is not None]
     elif before is not None:
         line += [", ", before, " -> ", after] if after is not None else [", was ", before]
     elif after is not None:
-        line += [" to " if change.what == "set" else ": ", after]
+        line += [" to " if change.what == SET else ": ", after]
     line += ["; affects ", *_names(change.reaches)] if change.reaches else []
     details += map(_entry, change.entries[:_MOST_ENTRIES])
     if len(change.entries) > _MOST_ENTRIES:

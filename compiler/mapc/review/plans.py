@@ -6,6 +6,7 @@ from dataclasses import replace
 from mapc.emit.wording import duplicates
 from mapc.plan.model import Example
 from mapc.review.changes import Change, Entry, differences, members_between, setting
+from mapc.review.dataless import lists_columns
 from mapc.review.drift import drift
 from mapc.review.fields import field_changes
 from mapc.review.formulas import Formulas, Use
@@ -13,7 +14,6 @@ from mapc.review.loaders import loader_changes
 from mapc.review.sides import Sides
 from mapc.review.sources import SILENT, source_differences
 from mapc.review.tables import Tables
-from mapc.review.versions import lists_columns
 from mapc.runtime.source.names import column_key
 
 # Whatever is not named here is reported as a plain setting.
@@ -111,7 +111,7 @@ def _requirements(sides: Sides, formulas: Formulas) -> Iterator[Change]:
     )
     dropped = {message: holds for message, holds in old.items() if message not in new}
     for message, holds in new.items():
-        twins = (each for each in dropped if len(set(formulas.meanings(old[each], holds))) == 1)
+        twins = (each for each in dropped if formulas.mean_the_same(old[each], holds))
         if message in old:
             yield from formulas.compare("require", message, old[message], holds)
         elif was := next(twins, None):

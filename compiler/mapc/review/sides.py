@@ -1,6 +1,7 @@
 """One spec in one environment, before and after."""
 
 from dataclasses import dataclass
+from pathlib import Path
 
 from mapc.plan.model import Plan
 from mapc.review.versions import Version
@@ -13,6 +14,11 @@ class Side:
     version: Version
     spec: Spec
     plan: Plan
+
+    def table_file(self, file: str, today: Path) -> Path:
+        """As this version has it, or else as today's project does: exports are often not in git."""
+        own = self.plan.project / file
+        return own if self.version.holds(own) else today / file
 
     def sets(self, section: str, key: str | None = None) -> bool:
         """Whether the spec itself has a key, as opposed to inheriting it."""

@@ -9,7 +9,6 @@ import polars as pl
 from mapc.review.changes import Entry
 from mapc.review.generated import runnable
 from mapc.review.sides import Side, Sides
-from mapc.review.tables import base_file
 from mapc.runtime.index import PART_SEPARATOR
 from mapc.runtime.model import INLINE_VALUE, Mapping
 from mapc.runtime.rows import Context, Formula
@@ -20,7 +19,7 @@ def with_own_tables(side: Side, today: Path) -> Mapping[Formula]:
     """A version's mapping, to run in the project folder `today` but with the table files of that version."""
     mapping = runnable(side.version.compiled, side.plan.name, side.plan.environment)
     tables = {
-        name: replace(table, source=replace(table.source, file=str(base_file(file, side, today).absolute())))
+        name: replace(table, source=replace(table.source, file=str(side.table_file(file, today).absolute())))
         for name, table in mapping.tables.items()
         if (file := table.source.file)
     }

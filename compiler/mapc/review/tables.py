@@ -3,14 +3,13 @@
 import filecmp
 from collections.abc import Iterator
 from dataclasses import replace
-from pathlib import Path
 from unicodedata import normalize
 
 from mapc.plan.terms import Formula
 from mapc.review.changes import Change, Entry, Note, differences, setting, tally
 from mapc.review.formulas import Use
 from mapc.review.meaning import meaning
-from mapc.review.sides import Side, Sides
+from mapc.review.sides import Sides
 from mapc.review.sources import SILENT, source_differences
 from mapc.runtime.model import Table, fold
 from mapc.runtime.source.names import column_key
@@ -18,12 +17,6 @@ from mapc.runtime.stop import Stop
 
 _HANDLED = ("source", "entries", "key", "reads", "where", "first_wins")
 _DUPLICATES = {False: "reject", True: "first"}
-
-
-def base_file(file: str, base: Side, today: Path) -> Path:
-    """A table's file as the base has it, or else today's: exports are often not in git."""
-    own = base.plan.project / file
-    return own if base.version.holds(own) else today / file
 
 
 class Tables:
@@ -67,7 +60,7 @@ class Tables:
         old, new = sides.old.plan.mapping.tables[was].source.file, sides.new.plan.mapping.tables[name].source.file
         folder = sides.new.plan.project
         if old and new:
-            before, after = base_file(old, sides.old, folder), folder / new
+            before, after = sides.old.table_file(old, folder), folder / new
             if old == new and not sides.old.version.holds(sides.old.plan.project / old):
                 self.notes[Note(old, "is not in the base, so this table's entries are taken to be the same")] = None
                 return None

@@ -2,69 +2,23 @@
 
 import os
 from collections.abc import Iterator
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 from functools import cache, cached_property
 from pathlib import Path
 
-from mapc.check.columns import named_in, written_in
-from mapc.check.settings import environments, source_entries
+from mapc.check.settings import environments
 from mapc.diagnostics import Diagnostic, Report
 from mapc.emit.targets import definition
 from mapc.formula.types import Type
 from mapc.pipeline import Compiled, Request, compile_selection
 from mapc.plan.model import Plan
+from mapc.review.dataless import DatalessProject
 from mapc.review.revision import Revision
-from mapc.runtime.source.names import column_key
 from mapc.runtime.stop import Stop
 from mapc.spec.located import Scalar
-from mapc.spec.shapes import Entries
 from mapc.spec.workspace import PROJECT_FILE, Project, Spec, project_folder, select, spec_files
 
 _WITHHELD = "a fault in the file that is named here; mapc check says more"
-
-
-@dataclass(eq=False)
-class _Reviewed(Project):
-    """A project whose specs need no source file: where `columns` are not listed, those that a spec names are trusted.
-
-    A spec that is the same in `today` is not parsed again. `trusting` holds the names of specs that list no columns.
-    """
-
-    today: Project | None = None
-    trusting: set[str] = field(default_factory=set)
-    _prepared: dict[Path, Spec] = field(default_factory=dict)
-
-    def spec(self, path: Path) -> Spec:
-        if path not in self._prepared:
-            twin = self.today.folder / os.path.relpath(path, self.folder) if self.today else path
-            same = self.today and (twin == path or (twin.is_file() and twin.read_bytes() == path.read_bytes()))
-            read = self.today.spec(twin) if self.today and same else super().spec(path)
-            self._prepared[path] = Spec(read.name, path, self, read.entries and self._with_columns(read), read.report)
-        return self._prepared[path]
-
-    def relative(self, path: Scalar) -> str:
-        mine = self._specs.get(path.file.path) or path.file.path == self.folder / PROJECT_FILE
-        return self.today.relative(path) if self.today and not mine else super().relative(path)
-
-    def _with_columns(self, spec: Spec) -> Entries | None:
-        entries, known = spec.entries, environments(self)
-        if entries is None or not known or entries.broken("source"):
-            return entries
-        source = source_entries(entries, known[0])
-        if "columns" in source.keys_at or not source.get("header", True):
-            return entries
-        self.trusting.add(spec.name)
-        # Today's file is what a run would read, so today's spec is held to it. An older spec may rightly not fit.
-        is_today = self.today and self.today.folder == self.folder
-        if is_today and "file" in source and (self.folder / self.relative(source["file"])).is_file():
-            return entries
-        names = [*named_in(written_in(entries)), *(name.text for name in entries.get("ignore", ()))]
-        names += [name.text for test in entries.get("tests", ()) for name, _ in test.get("given", ())]
-        listed, changed = Entries(entries.span), Entries(entries.span)
-        distinct = {column_key(name): name for name in names}.values()
-        listed["columns"] = [Scalar(name, "'", entries.span.file, 0, 0) for name in distinct]
-        changed["source"] = entries.get("source", Entries(entries.span)).updated(listed)
-        return entries.updated(changed)
 
 
 @dataclass(frozen=True)
@@ -121,16 +75,12 @@ def _file_names(spec: Spec) -> Iterator[Scalar]:
                 yield section["file"]
 
 
-def lists_columns(spec: Spec) -> bool:
-    return not (isinstance(spec.project, _Reviewed) and spec.name in spec.project.trusting)
-
-
 def load(path: Path, against: str, describe: Path | None, scratch: Path) -> tuple[Version, Version]:
     """The base and today's version. A revision's files go into `scratch`."""
     selected = select(path, definition())
     path = path.parent if path.name == PROJECT_FILE else path
     originals = {spec.project.folder: spec.project for spec in selected}
-    projects = {folder: _Reviewed(folder, definition(), today=each) for folder, each in originals.items()}
+    projects = {folder: DatalessProject(folder, definition(), today=each) for folder, each in originals.items()}
     specs = [projects[spec.project.folder].spec(spec.path) for spec in selected]
 
     revision = Revision.find(against, path if path.is_dir() else path.parent, scratch.resolve())
@@ -196,17 +146,17 @@ def _load_base(
         # The spec may have had another name.
         remaining = {name for project in current.values() for name in project.paths}
         paths = [each for each in spec_files(project_folder(place)) if each.stem not in remaining]
-    projects: dict[Path, _Reviewed] = {}
+    projects: dict[Path, DatalessProject] = {}
 
     @cache
-    def project_in(home: Path) -> _Reviewed:
+    def project_in(home: Path) -> DatalessProject:
         folder = project_folder(home / PROJECT_FILE)
         if folder not in projects:
             counterpart = (path / os.path.relpath(folder.resolve(), place.resolve())).resolve()
             twin = next(
                 (one for at, one in current.items() if at.resolve() == counterpart), next(iter(current.values()))
             )
-            projects[folder] = _Reviewed(folder, definition(), today=twin)
+            projects[folder] = DatalessProject(folder, definition(), today=twin)
             _find_snapshots(projects[folder], twin, describe, revision)
         return projects[folder]
 
