@@ -10,8 +10,10 @@ from mapc.signoff.model import SpecView, View
 
 DECISION = "Decision"
 _MOST_NAME_UNITS = 31
-# `_x0041_` is how a workbook spells a character, and Excel keeps the name History for itself.
-_NOT_IN_NAME = re.compile(r"[\[\]:*?/\\']|_(?=x[0-9A-Fa-f]{4}_)")
+# Excel would show `_x0041_` as A.
+LIKE_AN_ESCAPE = re.compile(r"_(?=x[0-9A-Fa-f]{4}_)")
+_NOT_IN_NAME = re.compile(rf"[\[\]:*?/\\']|{LIKE_AN_ESCAPE.pattern}")
+# Excel keeps the name History for itself.
 _RESERVED = ("Sign-off", "Rules", "Tables", "Columns", "Problems", "History")
 
 Row = list[str | int]
@@ -59,6 +61,11 @@ def sheets(view: View) -> Iterator[Sheet]:
     yield from (sheet for sheet in others if sheet.rows)
 
 
+def cut_to_units(text: str, most: int) -> str:
+    """Excel counts UTF-16 units."""
+    return text.encode("utf-16-le")[: 2 * most].decode("utf-16-le", "ignore")
+
+
 def _overview(view: View, names: list[str]) -> Sheet:
     widths = {"Order": 9, "Spec": 22, "Sheet": 22, "Object": 22, "Operation": 13, "After": 24, "Second pass": 18}
     widths |= {"Mapped fields": 11, "Unused columns": 12, "Checks": 20}
@@ -97,14 +104,13 @@ def _fields(spec: SpecView, name: str) -> Sheet:
 
 
 def _sheet_names(view: View) -> list[str]:
-    """Distinct in any letter case, and short enough for Excel, which counts UTF-16 units."""
+    """Distinct in any letter case, and short enough for Excel."""
     taken = {name.casefold() for name in _RESERVED}
     names = []
     for spec in view.specs:
         stem = _NOT_IN_NAME.sub("-", "".join(char if char.isprintable() else "-" for char in spec.name))
-        units = stem.encode("utf-16-le")
         candidates = (
-            units[: 2 * (_MOST_NAME_UNITS - len(suffix))].decode("utf-16-le", "ignore") + suffix
+            cut_to_units(stem, _MOST_NAME_UNITS - len(suffix)) + suffix
             for suffix in chain([""], (f" ({number})" for number in count(2)))
         )
         names.append(next(name for name in candidates if name.casefold() not in taken))

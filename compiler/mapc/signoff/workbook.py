@@ -18,13 +18,11 @@ from openpyxl.worksheet.hyperlink import Hyperlink
 from openpyxl.writer.excel import ExcelWriter
 
 from mapc.signoff.model import Status, View
-from mapc.signoff.sheets import DECISION, Row, Sheet, sheets
+from mapc.signoff.sheets import DECISION, LIKE_AN_ESCAPE, Row, Sheet, cut_to_units, sheets
 
 _DECISIONS = '"Approved,Change needed,Question"'
 _MOST_CELL_UNITS = 32_767
 _NOT_IN_XML = re.compile(r"[\x00-\x08\x0b-\x1f\ud800-\udfff\ufffe\uffff]")
-# Excel would show `_x0041_` as A.
-_LIKE_AN_ESCAPE = re.compile(r"_(?=x[0-9A-Fa-f]{4}_)")
 _EARLIEST_ZIP_DATE = datetime(1980, 1, 1)
 _SEAL_LENGTH = 64
 _LINE_POINTS, _MOST_ROW_POINTS = 15, 409
@@ -76,10 +74,9 @@ def _seal(content: bytes) -> bytes:
 
 
 def _cell_text(text: str) -> str:
-    text = _LIKE_AN_ESCAPE.sub("_x005F_", _NOT_IN_XML.sub(" ", text))
-    units = text.encode("utf-16-le")
-    fits = len(units) <= 2 * _MOST_CELL_UNITS
-    return text if fits else units[: 2 * (_MOST_CELL_UNITS - 1)].decode("utf-16-le", "ignore") + "…"
+    text = LIKE_AN_ESCAPE.sub("_x005F_", _NOT_IN_XML.sub(" ", text))
+    fits = cut_to_units(text, _MOST_CELL_UNITS) == text
+    return text if fits else cut_to_units(text, _MOST_CELL_UNITS - 1) + "…"
 
 
 class _SheetWriter:
