@@ -1,11 +1,9 @@
 import os
-import shutil
 
 import pytest
 from hypothesis import HealthCheck, settings
 
 from support.project import Project
-from support.public import REPOSITORY
 
 settings.register_profile(
     "quick", derandomize=True, database=None, deadline=None, max_examples=60, suppress_health_check=list(HealthCheck)
@@ -20,8 +18,5 @@ def project(tmp_path):
 
 
 @pytest.fixture
-def example(project):
-    """A copy of the example project."""
-    shutil.rmtree(project.specs)
-    shutil.copytree(REPOSITORY / "specs", project.specs)
-    return project
+def example(tmp_path):
+    return Project.example(tmp_path)

@@ -1,7 +1,6 @@
 """Whatever `mapc run` writes for a loader must pass that loader's lint."""
 
 import json
-import shutil
 
 import pytest
 from hypothesis import given
@@ -10,7 +9,6 @@ from hypothesis import strategies as st
 from mapc.emit.targets import all_targets
 from mapc.lint.loaders import LOADERS
 from support.project import Project
-from support.public import REPOSITORY
 
 SALESFORCE = [(name, api) for name, loader in LOADERS.items() for api in loader.apis or [None] if name != "datasync"]
 FIELDS = {
@@ -77,8 +75,7 @@ def test_every_type_clear_and_lookup(project, target, api):
 
 @pytest.mark.parametrize("target", ["bulk2", "dataloader", "dataloaderio"])
 def test_the_example_migration(tmp_path, target):
-    project = Project(tmp_path, describe=None)
-    shutil.copytree(REPOSITORY / "specs", project.specs, dirs_exist_ok=True)
+    project = Project.example(tmp_path)
     for name, owner in {"accounts": "Account", "contacts": "Contact", "opportunities": "Opportunity"}.items():
         spec = project.specs / f"{name}.yaml"
         outcome = project.run(name, "--target", target)

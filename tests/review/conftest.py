@@ -1,8 +1,11 @@
 import pytest
 
-from review.reviewing import Example
+from review.reviewing import Reviewed
 
 
 @pytest.fixture
 def example(tmp_path):
-    return Example(tmp_path)
+    """A copy of the example project, with another as its base."""
+    project = Reviewed.example(tmp_path)
+    project.keep()
+    return project

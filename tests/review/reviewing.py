@@ -6,7 +6,6 @@ import shutil
 import subprocess
 
 from support.project import Project
-from support.public import REPOSITORY
 
 # The user's own git settings, and the repository of a hook that runs the tests, must not reach the scratch one.
 GIT_ENVIRONMENT = {name: value for name, value in os.environ.items() if not name.startswith("GIT_")} | {
@@ -65,12 +64,3 @@ class Reviewed(Project):
             f"{'!' * each['risky']}{each['spec']} {each['topic']} {each['subject']}".rstrip() + f": {each['what']}"
             for each in self.report(*arguments)["changes"]
         ]
-
-
-class Example(Reviewed):
-    """A copy of the example in specs/, with another as its base."""
-
-    def __init__(self, folder):
-        super().__init__(folder, describe=None)
-        shutil.copytree(REPOSITORY / "specs", self.specs, dirs_exist_ok=True)
-        self.keep()

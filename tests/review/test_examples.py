@@ -1,7 +1,6 @@
 """`mapc test`."""
 
 import json
-import shutil
 
 import pytest
 
@@ -113,10 +112,9 @@ def test_every_environment_is_tried_unless_one_is_named(project):
     assert [project.mapc("test", "--env", name).code for name in ("uat", "prod", "dev")] == [0, 1, 2]
 
 
-def test_a_missing_table_stops_only_the_specs_that_use_it(project):
-    shutil.copytree(REPOSITORY / "specs", project.folder / "example")
-    (project.folder / "example/data/users.csv").unlink()
-    result = project.mapc("test", "example")
+def test_a_missing_table_stops_only_the_specs_that_use_it(example):
+    (example.specs / "data/users.csv").unlink()
+    result = example.mapc("test")
     assert result.code == 2
     assert "the tests of accounts cannot run" in result.stderr
     assert "1 passed" in result.stdout

@@ -1,6 +1,5 @@
 """However a spec is damaged, the view exists, and shows every message that `check` gives."""
 
-import shutil
 from tempfile import TemporaryDirectory
 
 from hypothesis import given, settings
@@ -12,7 +11,6 @@ from mapc.signoff.page import page
 from mapc.signoff.view import view_of
 from mapc.spec.workspace import select
 from support.project import Project
-from support.public import REPOSITORY
 
 FILES = ["accounts.yaml", "opportunities.yaml", "mapc.yaml"]
 DAMAGE = {
@@ -29,8 +27,7 @@ DAMAGE = {
 @given(st.lists(st.tuples(st.sampled_from(FILES), st.integers(0, 60), st.sampled_from(list(DAMAGE))), max_size=3))
 def test_no_message_is_lost(edits):
     with TemporaryDirectory() as folder:
-        project = Project(folder, describe=None)
-        shutil.copytree(REPOSITORY / "specs", project.specs, dirs_exist_ok=True)
+        project = Project.example(folder)
         for file, at, damage in edits:
             lines = (project.specs / file).read_text(encoding="utf-8").splitlines()
             lines[at % len(lines)] = DAMAGE[damage](lines[at % len(lines)])

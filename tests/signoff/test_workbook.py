@@ -1,7 +1,6 @@
 """`mapc doc`'s folder, and the workbook in it."""
 
 import re
-import shutil
 import zipfile
 
 import openpyxl
@@ -9,7 +8,6 @@ import pytest
 from openpyxl.utils.escape import unescape
 
 from support.project import Project
-from support.public import REPOSITORY
 
 SPEC = "object: Contact\noperation: insert\nsource: {file: p.csv, columns: [A, B, C]}\nfields: {LastName: A}\n"
 
@@ -28,8 +26,7 @@ def written(project):
 
 
 def example(folder):
-    project = Project(folder, describe=None)
-    shutil.copytree(REPOSITORY / "specs", project.specs, dirs_exist_ok=True)
+    project = Project.example(folder)
     assert project.mapc("doc").code == 0
     return project
 

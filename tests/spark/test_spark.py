@@ -1,7 +1,6 @@
 """Spark against `mapc run`. All data here is made up."""
 
 import random
-import shutil
 from collections import Counter
 from datetime import UTC, date, datetime
 from decimal import Decimal
@@ -12,7 +11,6 @@ from mapc.runtime.source.reader import open_source
 from mapc.runtime.source.settings import Source
 from mapc.runtime.stop import Stop
 from support.project import Outcome, Project
-from support.public import REPOSITORY
 
 pytestmark = [pytest.mark.xdist_group("spark"), pytest.mark.filterwarnings("ignore:.*yaml:UserWarning")]
 
@@ -62,8 +60,7 @@ def assert_same(results, project):
 
 
 def test_the_example_project(spark, tmp_path):
-    project = Project(tmp_path, describe=None)
-    shutil.copytree(REPOSITORY / "specs", project.specs, dirs_exist_ok=True)
+    project = Project.example(tmp_path)
     files = {"accounts": "companies", "contacts": "people", "opportunities": "deals", "tasks": "activities"}
     sources = {}
     for name, file in files.items():

@@ -15,6 +15,7 @@ from support.public import REPOSITORY
 
 CASES = REPOSITORY / "tests" / "cases"
 DESCRIBE = CASES / "describe"
+EXAMPLE = REPOSITORY / "specs"
 MAPC = [sys.executable, "-m", "mapc"]
 
 
@@ -80,6 +81,13 @@ class Project:
         if describe:
             shutil.copytree(describe, self.specs / "describe", copy_function=shutil.copyfile)
             (self.specs / "describe").chmod(0o755)
+
+    @classmethod
+    def example(cls, folder):
+        """A copy of the example project, with its own snapshot."""
+        project = cls(folder, describe=None)
+        shutil.copytree(EXAMPLE, project.specs, dirs_exist_ok=True)
+        return project
 
     def write(self, name, content):
         """Write a file under specs/: bytes as they are, text dedented, or a list of rows as CSV."""
