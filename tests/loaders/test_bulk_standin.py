@@ -2,11 +2,11 @@
 
 from datetime import UTC, datetime
 from decimal import Decimal
-from pathlib import Path
 
 import pytest
 
 from support.bulk_standin import BulkStandIn, JobRefused
+from support.project import DESCRIBE
 
 ACCOUNT, THING = "001000000000001AAA", "a00000000000001AAA"
 INSERT = {"object": "Thing__c", "operation": "insert"}
@@ -18,7 +18,7 @@ TASK = INSERT | {"object": "Task"}
 
 @pytest.fixture
 def org():
-    with BulkStandIn(Path(__file__).parent / "cases" / "describe") as org:
+    with BulkStandIn(DESCRIBE) as org:
         org.seed("Account", Id=ACCOUNT, Name="Acme", Legacy_Id__c="A1")
         org.seed("Thing__c", Id=THING, Key__c="T1", LooseKey__c="twin", Text__c="old", Account__c=ACCOUNT)
         org.seed("Thing__c", Key__c="T2", LooseKey__c="twin")
