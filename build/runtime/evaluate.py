@@ -81,6 +81,7 @@ def evaluate(
     if mapping.org_rules:
         problems = pl.concat([problems, gather(list(_breaches(mapping, frame, rejected)), rows, path)])
         rejected = rows.numbers.is_in(problems.filter(FAILED)["row"].implode())
+    rows.forget()
     return Evaluated(
         read=len(batch.rows) + len(batch.ragged),
         filtered=filtered,

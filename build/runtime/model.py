@@ -211,6 +211,10 @@ class Mapping(Generic[F]):
         }
 
     @property
+    def all_parents(self) -> tuple[str, ...]:
+        return (*self.parents, *self.later_parents)
+
+    @property
     def file_fields(self) -> tuple[str, ...]:
         return tuple(output.name for output in self.outputs if output.field.type == "base64")
 

@@ -4,7 +4,6 @@ import shutil
 import sqlite3
 from collections.abc import Iterable, Iterator
 from contextlib import closing, contextmanager, suppress
-from itertools import count
 from pathlib import Path
 
 from . import written
@@ -66,6 +65,5 @@ def publish(staged: Path, folder: Path) -> None:
     files[REJECTED_ROWS] = written.checksum(staged / REJECTED_ROWS)
     (staged / written.MANIFEST).write_bytes(written.manifest(files))
     if (folder / REJECTED_ROWS).exists():
-        names = (folder / f"rejected-rows.kept-{number}.csv" for number in count(1))
-        (folder / REJECTED_ROWS).rename(next(name for name in names if not name.exists()))
+        written.keep_aside(folder / REJECTED_ROWS)
     written.move(staged, folder)

@@ -9,11 +9,12 @@ from .conform import conform, selections
 from .model import CLEARED, COPIED, Output
 from .problems import Problem
 from .rows import Formula, Rows
-from .values import FAILURES, Value, as_text, comparable, series, without
+from .values import FAILURES, Value, as_text, comparable, lost, series, without
 
 # A column is worth computing once per distinct cell if a sample of it repeats itself this much.
 _SAMPLE = 1024
 _DISTINCT_IN_SAMPLE = 400
+_MOST_REMEMBERED = 10_000
 
 _REQUIRED = Problem(
     "required", "is blank, but the field needs a value", "fill it in, or give a default with BLANKVALUE"
@@ -100,12 +101,19 @@ def _repeats(output: Output[Formula], rows: Rows) -> bool:
 
 
 def _once_per_cell(output: Output[Formula], rows: Rows) -> Value:
-    # Categories are numbered as they first appear, which keeps the first currency symbol first.
-    categories = pl.Categories.random()
-    coded = rows.cells[output.reads[0]].cast(pl.Categorical(categories))
-    distinct = categories.to_series().alias(coded.name).extend_constant(None, 1)
-    codes = coded.to_physical().fill_null(len(distinct) - 1)
-    return _conformed(output, rows.with_cells(distinct)).spread(codes, rows.scope)
+    """What one batch has worked out serves the next, until a new cell comes."""
+    cells, remembered = rows.cells[output.reads[0]], rows.context.distinct_cells
+    known, value = remembered.get(output.name) or (pl.Enum([]), None)
+    coded = cells.cast(known, strict=False)
+    if value is None or coded.null_count() > cells.null_count():
+        # In the order of first appearance, which keeps the first currency symbol first.
+        fresh = cells.filter(lost(cells, coded)).unique(maintain_order=True)
+        distinct = pl.concat([known.categories, fresh]).alias(cells.name)
+        known, few = pl.Enum(distinct), rows.with_cells(distinct.extend_constant(None, 1))
+        value, coded = _conformed(output, few), cells.cast(known)
+        if len(distinct) < _MOST_REMEMBERED and not few.scope.needs_symbols:
+            remembered[output.name] = known, value
+    return value.spread(coded.to_physical().cast(pl.UInt32).fill_null(value.scope.size - 1), rows.scope)
 
 
 def _allowed_by_controller(value: Value, output: Output[Formula], controller: Value, rows: Rows) -> Value:

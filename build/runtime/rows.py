@@ -50,7 +50,7 @@ class Context:
     """What a run knows besides the rows.
 
     `parents` holds each parent spec's rows by key, with `spelled`, `row` and, for a rejected one, `cause`.
-    A parent spec that is absent from it is assumed to match.
+    A parent spec that is absent from it is assumed to match. `distinct_cells` keeps the values of repetitive fields.
     """
 
     mapping: Mapping[Formula]
@@ -58,6 +58,7 @@ class Context:
     tables: dict[str, Loaded] = field(default_factory=dict)
     parents: dict[str, Index] = field(default_factory=dict)
     documents: Documents | None = None
+    distinct_cells: dict[str, tuple[pl.Enum, Value]] = field(default_factory=dict)
 
 
 class Rows:
@@ -92,9 +93,13 @@ class Rows:
 
     def with_cells(self, cells: pl.Series) -> "Rows":
         """Rows that consist of these cells of one column."""
-        return Rows(
-            self.numbers.head(len(cells)), cells.to_frame(), {}, replace(self.scope, size=len(cells)), self.context
-        )
+        # They may stand for other batches' rows too, and those may hold control characters.
+        scope = replace(self.scope, size=len(cells), has_controls=True, needs_symbols=False)
+        return Rows(scope.positions, cells.to_frame(), {}, scope, self.context)
+
+    def forget(self) -> None:
+        """Let go of the columns computed so far."""
+        self._columns, self._lets = {}, {}
 
     def __getitem__(self, column: str) -> Value:
         if column not in self._columns:

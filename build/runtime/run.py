@@ -35,7 +35,7 @@ class Options:
 def run(build: Build, specs: Sequence[str], options: Options, progress: Progress) -> list[Summary]:
     mappings, environment = with_parents(build, specs, options.environment)
     targets = {name: _targets(mappings[name], options.targets) for name in specs}
-    wanted = {parent for mapping in mappings.values() for parent in (*mapping.parents, *mapping.later_parents)}
+    wanted = {parent for mapping in mappings.values() for parent in mapping.all_parents}
     today = options.today or date.today()
     with out_folder.staging(options.out) as stage, ExitStack() as open_files:
         sources = {name: options.source or _own_source(build, mappings[name]) for name in specs}
@@ -86,7 +86,7 @@ def with_parents(
     for name in waiting:
         if name not in mappings:
             mappings[name], environment = build.mapping(name, environment)
-            waiting += [*mappings[name].parents, *mappings[name].later_parents]
+            waiting += mappings[name].all_parents
     order = TopologicalSorter({name: mapping.parents for name, mapping in mappings.items()}).static_order()
     return {name: mappings[name] for name in order}, environment
 

@@ -56,13 +56,17 @@ class Origin:
 
 @dataclass
 class Scope:
-    """What all values of one batch share. `symbols` holds the first currency symbol of each column."""
+    """What all values of one batch share. `symbols` holds the first currency symbol of each column.
+
+    `needs_symbols` says that some value here depends on those, and so on the rows before it.
+    """
 
     size: int
     origin: Origin
     today: date
     has_controls: bool
     symbols: dict[str, str] = field(default_factory=dict)
+    needs_symbols: bool = False
 
     @cached_property
     def positions(self) -> pl.Series:
@@ -188,7 +192,8 @@ def blanks(dtype: pl.DataType, size: int) -> pl.Series:
 
 def among(where: pl.Series, found: pl.Series) -> pl.Series:
     """Spread a test that was made of only the rows `where` is true back over all rows."""
-    return where.fill_null(False).scatter(where.arg_true(), found)
+    at = pl.int_range(len(where), dtype=pl.UInt32, eager=True).filter(where)
+    return pl.Series([False]).new_from_index(0, len(where)).scatter(at.filter(found), True)
 
 
 def without(data: pl.Series, where: pl.Series) -> pl.Series:
@@ -197,6 +202,9 @@ def without(data: pl.Series, where: pl.Series) -> pl.Series:
 
 
 def lost(before: pl.Series, after: pl.Series) -> pl.Series:
+    """Which rows have a value in `before`, and none in `after`, which was made from it."""
+    if before.null_count() == after.null_count():
+        return pl.Series([False]).new_from_index(0, len(before))
     return before.is_not_null() & after.is_null()
 
 

@@ -4,6 +4,7 @@ import hashlib
 from collections.abc import Iterable
 from contextlib import suppress
 from functools import cache
+from itertools import count
 from pathlib import Path
 
 MANIFEST = ".mapc-files"
@@ -18,7 +19,8 @@ def listed(folder: Path) -> dict[str, str]:
     lines = manifest.read_text(encoding="utf-8", errors="replace").splitlines() if manifest.is_file() else []
     entries = (line.partition("\t") for line in lines if line)
     # The list may come from someone else's commit, so it is not trusted to stay inside the folder.
-    inside = cache(lambda parent: (folder / parent).resolve().is_relative_to(folder.resolve()))
+    root = folder.resolve()
+    inside = cache(lambda parent: (folder / parent).resolve().is_relative_to(root))
     return {name: noted for name, _, noted in entries if inside(Path(name).parent) and Path(name).name != ".."}
 
 
@@ -47,6 +49,12 @@ def move(staged: Path, place: Path) -> None:
         staged.iterdir(), key=lambda each: (each.name != MANIFEST, each.name == SUMMARY, each.suffix != ".csv")
     ):
         move(path, place / path.name)
+
+
+def keep_aside(path: Path) -> None:
+    """Give a CSV file that holds someone's work a name that mapc never writes."""
+    names = (path.with_name(f"{path.stem}.kept-{number}.csv") for number in count(1))
+    path.rename(next(name for name in names if not name.exists()))
 
 
 def checksum(path: Path) -> str:

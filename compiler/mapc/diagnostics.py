@@ -34,6 +34,11 @@ class Span:
     start: int
     end: int
 
+    @classmethod
+    def of_file(cls, path: Path) -> "Span":
+        """A file as a whole, with no excerpt to show."""
+        return cls(File(path, ""), 0, 0)
+
     @property
     def span(self) -> "Span":
         return self
@@ -52,7 +57,10 @@ class Place(Protocol):
 
 @dataclass(frozen=True)
 class Diagnostic:
-    """`blocking` marks a failure to read something, as opposed to a mistake in a spec: the exit code differs."""
+    """`blocking` marks a failure to read something, as opposed to a mistake in a spec: the exit code differs.
+
+    `environment` is set if it does not hold in all of them.
+    """
 
     rule: str
     severity: Severity
@@ -60,6 +68,11 @@ class Diagnostic:
     message: str
     fix: str
     blocking: bool = False
+    environment: str | None = None
+
+    @property
+    def text(self) -> str:
+        return f"{self.message}; {self.fix}" if self.fix else self.message
 
 
 class Report:

@@ -120,6 +120,5 @@ def _merge(reports: dict[str | None, Report], project: Project, report: Report) 
     counts = Counter(identity(each) for own in reports.values() for each in own.diagnostics)
     for name, own in reports.items():
         for each in own.diagnostics:
-            report.add(
-                each if counts[identity(each)] == len(reports) else replace(each, message=f"in {name}, {each.message}")
-            )
+            everywhere = counts[identity(each)] == len(reports)
+            report.add(each if everywhere else replace(each, message=f"in {name}, {each.message}", environment=name))

@@ -2,7 +2,6 @@
 
 import json
 import re
-import shutil
 import tempfile
 from pathlib import Path
 
@@ -18,7 +17,6 @@ from mapc.formula.printer import bracket, quote, show
 from mapc.formula.tree import walk
 from mapc.spec import located
 from support.project import Project
-from support.public import REPOSITORY
 
 WORDS = st.text("ab é🎉\"'\\]#:,{\t", min_size=1, max_size=5)
 LEAVES = WORDS.map(quote) | WORDS.map(bracket) | st.sampled_from(["1", ".50", "name", "NULL", "t.[A b]", "'a\\d'"])
@@ -83,9 +81,7 @@ def test_spans_are_exact_in_every_scalar_style(style, text, width, unicode, line
 
 @pytest.fixture(scope="module")
 def example(tmp_path_factory):
-    project = Project(tmp_path_factory.mktemp("example"), describe=None)
-    shutil.copytree(REPOSITORY / "specs", project.specs, dirs_exist_ok=True)
-    return project
+    return Project.example(tmp_path_factory.mktemp("example"))
 
 
 def assert_only_diagnostics(project, name, content):

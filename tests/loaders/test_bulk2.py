@@ -10,7 +10,6 @@ import pytest
 from support.bulk_standin import BulkStandIn
 from support.loader_files import split_every
 from support.project import DESCRIBE, Project
-from support.public import REPOSITORY
 
 SF = """#!/bin/sh
 printf '%s\\t' "$@" >> "$CALLS"
@@ -177,8 +176,7 @@ def test_links_are_sent_only_after_a_whole_load(family, send, arguments, refused
 
 
 def test_the_example_loads_in_order(tmp_path):
-    project = Project(tmp_path, describe=None)
-    shutil.copytree(REPOSITORY / "specs", project.specs, dirs_exist_ok=True)
+    project = Project.example(tmp_path)
     project.mapc("run")
     with BulkStandIn(project.specs / "describe") as org:
         for line in (project.specs / "data" / "users.csv").read_text().splitlines()[1:]:

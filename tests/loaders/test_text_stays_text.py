@@ -3,7 +3,6 @@
 import ast
 import difflib
 import re
-import shutil
 import tomllib
 from functools import cache
 from importlib.metadata import version
@@ -120,8 +119,7 @@ def test_text_stays_text(name, environment, column, text):
 
 
 def example_build(folder, old="", new=""):
-    project = Project(folder, describe=None)
-    shutil.copytree(REPOSITORY / "specs", project.specs, dirs_exist_ok=True)
+    project = Project.example(folder)
     spec = (project.specs / "contacts.yaml").read_text(encoding="utf-8")
     assert old in spec
     project.write("contacts.yaml", spec.replace(old, new))

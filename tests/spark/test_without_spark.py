@@ -9,7 +9,7 @@ def python(code):
 def test_a_missing_extra_is_named():
     done = python("import sys; sys.modules['pyspark'] = None; import mapc.spark")
     assert done.stderr.splitlines()[-1].startswith("ModuleNotFoundError: mapc.spark needs pyspark")
-    assert 'pip install "mapc[spark]"' in done.stderr
+    assert 'pip install ".[spark]"' in done.stderr
 
 
 def test_the_rest_of_mapc_needs_no_spark():

@@ -10,7 +10,7 @@ rem for each file: load
 call sf data upsert bulk --sobject Account --external-id Legacy_Id__c --line-ending LF --column-delimiter COMMA --wait 60 --file load-001.csv --target-org "%~1" || set failed=1
 rem end of each file
 rem The second pass would make a nearly empty record for each row that is not in the org.
-if %failed%==1 (echo the links were not sent: load the rows that failed, then run: load.cmd ORG link 1>&2 & exit /b 1)
+if %failed%==1 (echo the links were not sent: give the result files to mapc results, retry the failed rows, then send its resend-link files 1>&2 & exit /b 1)
 :link
 rem for each file: link
 call sf data upsert bulk --sobject Account --external-id Legacy_Id__c --line-ending LF --column-delimiter COMMA --wait 60 --file link-001.csv --target-org "%~1" || set failed=1

@@ -12,7 +12,7 @@ failed=0
 # end of each file
 # The second pass would make a nearly empty record for each row that is not in the org.
 if [ $failed = 1 ]; then
-    echo "the links were not sent: load the rows that failed, then run: sh load.sh ORG link" >&2
+    echo "the links were not sent: give the result files to mapc results, retry the failed rows, then send its resend-link files" >&2
     exit 1
 fi
 # for each file: link

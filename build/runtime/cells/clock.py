@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Sequence
+from functools import cache
 
 import polars as pl
 
@@ -41,14 +42,21 @@ def take_apart(text: pl.Series, source: Source, patterns: Sequence[str] = ()) ->
         matched = rest.str.contains(form)
         if matched.any():
             found = _assemble(groups(rest.filter(matched), form), source)
-            parts = pl.DataFrame([column.scatter(at.filter(matched), found[column.name]) for column in parts])
+            if found.height == len(text):
+                return found.select_seq(PARTS.names())
+            here = at.filter(matched)
+            parts = pl.DataFrame([_placed(found[column.name], here, column) for column in parts])
             at = at.filter(~matched)
     return parts
 
 
+def _placed(values: pl.Series, at: pl.Series, column: pl.Series) -> pl.Series:
+    return column.scatter(at, values) if values.count() else column
+
+
 def groups(text: pl.Series, form: str) -> pl.DataFrame:
     found = text.str.extract_groups(form).struct.unnest()
-    return found.with_columns_seq(pl.lit(None, pl.String).alias(name) for name in _GROUPS if name not in found.columns)
+    return found.hstack([blanks(pl.String(), len(text)).alias(name) for name in _GROUPS if name not in found.columns])
 
 
 def time_of_day() -> pl.Expr:
@@ -71,10 +79,10 @@ def offset() -> pl.Expr:
 
 def real_date(year: pl.Expr, month: pl.Expr, day: pl.Expr) -> pl.Expr:
     """Null where the calendar has no such day; `pl.date` would raise."""
-    possible = year.is_between(1, 9999) & month.is_between(1, 12) & day.is_between(1, 31)
-    first = pl.date(pl.when(possible).then(year), pl.when(possible).then(month), 1)
-    result = (first.cast(pl.Int32) + pl.when(possible).then(day).cast(pl.Int32) - 1).cast(pl.Date)
-    return pl.when(result.dt.day() == day).then(result)
+    leap = (year % 4 == 0) & ((year % 100 != 0) | (year % 400 == 0))
+    last = pl.when(month == 2).then(28 + leap.cast(pl.Int64)).otherwise(30 + (month + month // 8) % 2)
+    real = year.is_between(1, 9999) & month.is_between(1, 12) & day.is_between(1, last)
+    return pl.date(pl.when(real).then(year), month.clip(1, 12), day.clip(1, 31))
 
 
 def _nothing(size: int) -> pl.DataFrame:
@@ -95,7 +103,7 @@ def _quickly(text: pl.Series, source: Source) -> pl.DataFrame:
                     shaped = without(text, ~text.str.contains(f"^{date_shape}{time_shape}$"))
                     written = date_format.format(*order or ()) + time_format
                     wall = shaped.str.strptime(MOMENT if time_format else pl.Date, written, strict=False, cache=False)
-                    parts = parts.with_columns_seq(wall=wall.cast(MOMENT))
+                    parts.replace_column(0, wall.cast(MOMENT).alias("wall"))
                     if time_format.endswith(("Z", "+0000")):
                         parts = parts.with_columns_seq(offset=pl.when(wall.is_not_null()).then(pl.lit(0, pl.Int64)))
                     return parts
@@ -103,27 +111,39 @@ def _quickly(text: pl.Series, source: Source) -> pl.DataFrame:
 
 
 def _assemble(found: pl.DataFrame, source: Source) -> pl.DataFrame:
-    first, other, year = _whole("first"), _whole("other"), _whole("year")
-    day_first = pl.lit(source.dates == "day-first") if source.dates else first > 12
-    named_month = pl.col("month").str.to_lowercase().replace_strict(forms.MONTHS, default=None, return_dtype=pl.Int64)
-    short = pl.col("year").str.len_bytes() == 2
-    pivot = source.two_digit_years or 2000
-    found = found.select_seq(
-        year=pl.when(short).then(pivot + (year - pivot) % 100).otherwise(year),
-        month=pl.coalesce(named_month, pl.when(day_first).then(other).otherwise(first)),
-        day=pl.coalesce(_whole("day"), pl.when(day_first).then(first).otherwise(other)),
-        time=pl.when(pl.col("offset").is_null() | offset().is_not_null()).then(time_of_day()),
-        offset=offset(),
-        unsettled=pl.when(pl.lit(not source.dates) & (first <= 12) & (other <= 12) & (first != other))
-        .then(pl.lit("dates"))
-        .when(pl.lit(not source.two_digit_years) & short)
-        .then(pl.lit("two_digit_years")),
-    )
-    day = real_date(pl.col("year"), pl.col("month"), pl.col("day"))
-    wall = (day.cast(MOMENT).cast(pl.Int64) + pl.col("time")).cast(MOMENT)
-    return found.select_seq(
-        wall=wall, offset="offset", shaped=True, unsettled=pl.when(wall.is_not_null()).then("unsettled")
-    )
+    present = frozenset(column.name for column in found if column.count())
+    for step in _steps(source.dates, source.two_digit_years, present):
+        found = found.with_columns_seq(**step)
+    return found
+
+
+@cache
+def _steps(order: str | None, pivot: int | None, present: frozenset[str]) -> list[dict[str, pl.Expr]]:
+    """From groups to PARTS, leaving out the work for groups that no cell has. Each step names what the next repeats."""
+    year, month, day, first, other = map(pl.col, ("year", "month", "day", "first", "other"))
+    numbers: dict[str, pl.Expr] = {name: _whole(name) for name in ("year", "day", "first", "other") if name in present}
+    numbers |= {"short": year.str.len_bytes() == 2, "time": time_of_day() if "hour" in present else pl.lit(0, pl.Int64)}
+    numbers |= {
+        "zoned": pl.col("offset").is_not_null(),
+        "offset": offset() if "offset" in present else _whole("offset"),
+    }
+    start = pivot or 2000
+    named = {
+        "year": pl.when("short").then(start + (year - start) % 100).otherwise(year),
+        "unsettled": pl.when(pl.col("short") & pl.lit(pivot is None)).then(pl.lit("two_digit_years")),
+    }
+    if "first" in present:
+        day_first = pl.lit(order == "day-first") if order else first > 12
+        named["month"] = pl.when(day_first).then(other).otherwise(first)
+        named["day"] = pl.when(day_first).then(first).otherwise(other)
+        if not order:
+            either = (first <= 12) & (other <= 12) & (first != other)
+            named["unsettled"] = pl.when(either).then(pl.lit("dates")).otherwise(named["unsettled"])
+    else:
+        named["month"] = month.str.to_lowercase().replace_strict(forms.MONTHS, default=None, return_dtype=pl.Int64)
+    wall = (real_date(year, month, day).cast(MOMENT).cast(pl.Int64) + pl.col("time")).cast(MOMENT)
+    real = {"wall": pl.when(~pl.col("zoned") | pl.col("offset").is_not_null()).then(wall), "shaped": pl.lit(True)}
+    return [numbers, named, real, {"unsettled": pl.when(pl.col("wall").is_not_null()).then("unsettled")}]
 
 
 def _whole(group: str) -> pl.Expr:

@@ -33,7 +33,7 @@ def number(value: Value, symbols: str = "any") -> Value:
     large = (lost(text, parsed) & valid) | (parsed.abs() >= forms.NUMBER_LIMIT)
     result = result.flag(large, problems.NUMBER_TOO_LARGE, text)
     if not valid.all():
-        result = _explain(result, without(text, valid), allowed, seen)
+        result = _explain(result, text, ~valid, allowed, seen)
     return replace(result, origin=None)
 
 
@@ -45,9 +45,10 @@ def _first_symbol(value: Value, allowed: tuple[str, ...]) -> tuple[str, ...]:
     name = f"{origin.place}.{origin.column}"
     if allowed and name not in known:
         marked = value.data.filter(value.data.str.contains(forms.any_of(allowed)))
-        marked = marked.filter(_is_number(marked, origin.source.decimal, allowed))
+        marked = marked.filter(_is_number(marked, origin.source.decimal, allowed)) if len(marked) else marked
         if len(marked):
             known[name] = marked.head(1).str.extract(forms.any_of(allowed), 0).item()
+    value.scope.needs_symbols |= name in known
     return (known[name],) if known.get(name) in allowed else ()
 
 
@@ -73,7 +74,7 @@ def _cast(digits: pl.Series, mark: str) -> pl.Series:
     return (digits if mark == "." else digits.str.replace(",", ".", literal=True)).cast(NUMBER, strict=False)
 
 
-def _explain(result: Value, bad: pl.Series, allowed: tuple[str, ...], seen: tuple[str, ...]) -> Value:
+def _explain(result: Value, text: pl.Series, bad: pl.Series, allowed: tuple[str, ...], seen: tuple[str, ...]) -> Value:
     """Give each cell that is no number the nearest cause."""
     origin = result.reading
     mark = origin.source.decimal
@@ -82,7 +83,9 @@ def _explain(result: Value, bad: pl.Series, allowed: tuple[str, ...], seen: tupl
         (mark, forms.SYMBOLS["any"], problems.STRAY_SYMBOL),
         (None, allowed, problems.wrong_mark(mark or ".", origin.place)),
     ]
+    at = result.scope.positions.filter(bad)
+    cells = Value(replace(result.scope, size=len(at)), text.filter(bad))
     for marks, symbols, problem in causes:
-        matched = _is_number(bad, marks, symbols)
-        result, bad = result.flag(matched, problem, bad), without(bad, matched)
-    return result.flag(bad.is_not_null(), problems.BAD_NUMBER, bad)
+        cells = cells.flag(_is_number(cells.data, marks, symbols), problem)
+    findings = cells.flag(cells.data.is_not_null(), problems.BAD_NUMBER).findings
+    return replace(result, findings=(*result.findings, *(replace(each, at=at.gather(each.at)) for each in findings)))

@@ -11,6 +11,7 @@ from .. import forms, problems
 from ..values import NUMBER, Value, series, without
 
 _MAX_COUNT = 10**9
+_SMALL = 10**9
 
 
 def whole(value: Value) -> pl.Expr:
@@ -81,7 +82,10 @@ def _divisor(left: Value, right: Value) -> Value:
 
 
 def _calculate(operation: Callable[[Any, Any], pl.Series], left: Value, right: Value) -> Value:
-    # Polars fails the whole batch on one overflow, so floats scout ahead.
+    # Polars fails the whole batch on one overflow, so floats scout ahead, unless none can be near.
+    sizes = [abs(side.data) for side in (left, right)]
+    if all((size < _SMALL).all() for size in sizes) and (operation is not truediv or (sizes[1] >= 1).all()):
+        return left.become(operation(_exact(left), _exact(right)), right)
     estimate = operation(left.data.cast(pl.Float64), right.data.cast(pl.Float64))
     hopeless = estimate.abs() > 2.0 * forms.NUMBER_LIMIT
     result = operation(without(_exact(left), hopeless), _exact(right))

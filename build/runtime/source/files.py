@@ -29,7 +29,8 @@ def open_file(path: Path) -> Iterator[BinaryIO]:
     try:
         file = path.open("rb")
     except FileNotFoundError:
-        raise Stop("source-file", f"{path} does not exist; check the path, as in `source.file`") from None
+        fix = "load its spec and run `mapc results` first" if path.match("ids*.csv") else "check the path"
+        raise Stop("source-file", f"{path} does not exist; {fix}") from None
     except OSError as error:
         raise Stop("source-file", f"cannot open {path}: {error.strerror}; close it if Excel has it open") from None
     with file:

@@ -14,7 +14,7 @@ from .files import empty_file, is_workbook, open_file
 from .layout import SAMPLE_ROWS, Layout, Row, find_layout, named_layout
 from .names import column_key
 from .records import BrokenQuote, OpenQuote, read_record, with_lf
-from .settings import Source
+from .settings import Source, delimiter_meant
 from .workbook import Workbook
 
 _HEAD_BYTES = 1 << 18
@@ -57,7 +57,7 @@ def text_start(
     sep_line = _SEP_LINE.match(head)
     start = sep_line.end() if sep_line else 0
     if source.delimiter:
-        delimiters = ["\t" if source.delimiter.lower() in ("tab", "\\t") else source.delimiter]
+        delimiters = [delimiter_meant(source.delimiter)]
     else:
         delimiters = [sep_line[1].decode(errors="replace")] if sep_line else list(_DELIMITERS)
     if set(delimiters[0]) & set('"\r\n'):

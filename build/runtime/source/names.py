@@ -1,6 +1,7 @@
 """How column names compare."""
 
 import unicodedata
+from functools import lru_cache
 
 # Zero-width characters ride along with pasted text, and joining files leaves a byte-order mark before a name.
 _INVISIBLE = dict.fromkeys(map(ord, "\ufeff\u200b\u2060\u00ad"))
@@ -11,6 +12,7 @@ def column_name(cell: str) -> str:
     return " ".join(cell.translate(_INVISIBLE).split())
 
 
+@lru_cache(maxsize=4096)
 def column_key(name: str) -> str:
     """The form in which two column names are equal if they name the same column."""
     return unicodedata.normalize("NFC", unicodedata.normalize("NFD", column_name(name)).casefold())

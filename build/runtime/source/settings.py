@@ -19,3 +19,8 @@ class Source:
     timezone: str | None = None
     decimal: str | None = None
     files: str | None = None
+
+
+def delimiter_meant(written: str) -> str:
+    """A tab is hard to type and to see, so it has two other spellings."""
+    return "\t" if written.lower() in ("tab", "\\t") else written

@@ -77,19 +77,19 @@ def find_suspects(
 
     for index, row in zip(indexes, map(_trimmed, cells[indexes].iter_rows() if indexes else ()), strict=True):
         if all(column_key(cell).strip('"') == key.strip('"') for cell, key in zip(row, keys, strict=True)):
-            found[index] = ("repeated-header", "the row repeats the header; delete it")
+            found[index] = ("repeated-header", "the row repeats the header")
         elif is_total(index, row):
             found[index] = (
                 "totals-row",
-                "the row looks like a total, not a record; delete it or leave it out with `where`",
+                "the row looks like a total, not a record",
             )
     if at_start and table.height > 1 and _is_units(cells):
         found[0] = (
             "units-row",
-            "the row looks like units for the header, not a record; delete it or leave it out with `where`",
+            "the row looks like units for the header, not a record",
         )
     if at_start and table.height and _is_api_names(_trimmed(cells.row(0))):
-        found[0] = ("repeated-header", "the row is a second header, of field names; delete it")
+        found[0] = ("repeated-header", "the row is a second header, of field names")
     return [(table["row"][index], *found[index]) for index in sorted(found)]
 
 

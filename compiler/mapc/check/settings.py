@@ -6,6 +6,7 @@ from typing import Any
 
 from mapc.diagnostics import Place
 from mapc.plan.model import Loader
+from mapc.runtime.build import choose_environment
 from mapc.runtime.source.settings import Source
 from mapc.spec.definition import CONVENTIONS, FILE_FORMAT
 from mapc.spec.located import Scalar
@@ -59,6 +60,12 @@ def environments(project: Project) -> list[Environment]:
         elif entries is not None:
             found[name.text.casefold()] = Environment(project, name.text, entries)
     return list(found.values()) if named else [Environment(project, None, project.settings)]
+
+
+def environment_named(project: Project, wanted: str | None) -> Environment:
+    """The project must have been read without errors."""
+    known = {each.name: each for each in environments(project)}
+    return known[choose_environment(list(filter(None, known)), wanted)]
 
 
 def source_entries(spec: Entries, environment: Environment) -> Entries:

@@ -8,7 +8,7 @@ import typer
 from mapc import build_folder
 from mapc.cli.options import SPECS, Describe, Format, FormatOption, PathArgument, Strict
 from mapc.cli.outcome import conclude, say
-from mapc.diagnostics import File, Report, Span
+from mapc.diagnostics import Report, Span
 from mapc.pipeline import Request, compile_specs
 from mapc.runtime.console import counted
 from mapc.runtime.written import MANIFEST
@@ -47,7 +47,7 @@ def _report_stale(changes: build_folder.Changes, report: Report) -> None:
         path = changes.folder / name
         report.error(
             "stale-build",
-            Span(File(path, ""), 0, 0),
+            Span.of_file(path),
             f"{path.as_posix()} {state}",
             "run `mapc build`, and commit the result",
         )

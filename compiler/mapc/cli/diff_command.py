@@ -11,7 +11,8 @@ from typing import Annotated
 import typer
 
 from mapc.cli.options import SPECS, Describe, PathArgument, Today
-from mapc.runtime.console import COULD_NOT_RUN, PROBLEMS_FOUND
+from mapc.cli.outcome import failure
+from mapc.runtime.console import COULD_NOT_RUN
 
 
 class Form(StrEnum):
@@ -57,4 +58,4 @@ def command(
     printers = {Form.TEXT: printing.as_text, Form.MARKDOWN: printing.as_markdown, Form.JSON: printing.as_json}
     typer.echo(printers[form](review))
     if errors or comparison.incomplete:
-        raise typer.Exit(COULD_NOT_RUN if not errors or any(each.blocking for each in errors) else PROBLEMS_FOUND)
+        raise failure(errors) if errors else typer.Exit(COULD_NOT_RUN)

@@ -8,9 +8,9 @@ from typing import Annotated, Literal
 import typer
 
 from mapc.cli.options import Describe, Env, SpecArgument
+from mapc.cli.outcome import failure
 from mapc.emit.targets import definition
 from mapc.pipeline import Request
-from mapc.runtime.console import COULD_NOT_RUN, PROBLEMS_FOUND
 from mapc.runtime.stop import Stop
 from mapc.spec.workspace import Spec, select
 
@@ -43,7 +43,7 @@ def command(
     else:
         typer.echo("\n".join(lines(view, rows)))
     if report.failed:
-        raise typer.Exit(COULD_NOT_RUN if any(each.blocking for each in report.diagnostics) else PROBLEMS_FOUND)
+        raise failure(report.diagnostics)
 
 
 def _one_spec(path: Path) -> Spec:

@@ -63,7 +63,7 @@ def _record(diagnostic: Diagnostic) -> dict[str, Any]:
         "column": column,
         "end_line": end_line,
         "end_column": end_column,
-        "message": f"{diagnostic.message}; {diagnostic.fix}" if diagnostic.fix else diagnostic.message,
+        "message": diagnostic.text,
         "fix": diagnostic.fix,
     }
 

@@ -7,6 +7,7 @@ import typer
 
 from mapc.cli.options import SPECS
 from mapc.cli.starting import OPERATION_NAMES, DescribeOption, Operation, OutOption
+from mapc.runtime.source.settings import delimiter_meant
 
 
 def command(
@@ -38,7 +39,7 @@ def command(
 
     if columns and header:
         raise typer.BadParameter("it is for a file without a header; drop `--header`", param_hint="--columns")
-    if delimiter and len(delimiter) > 1 and delimiter.lower() not in ("tab", "\\t"):
+    if delimiter and len(delimiter_meant(delimiter)) > 1:
         raise typer.BadParameter("give one character, or tab", param_hint="--delimiter")
     layout = Source(sheet=sheet, encoding=encoding, delimiter=delimiter)
     wishes = Wishes(object_name, operation.value, key, name, layout, header, columns.split(",") if columns else [])

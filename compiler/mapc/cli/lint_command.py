@@ -5,12 +5,11 @@ from typing import Annotated
 
 import typer
 
-from mapc.check.settings import environments
+from mapc.check.settings import environment_named, environments
 from mapc.cli.options import SPECS, Describe, Env, Format, FormatOption, Strict
 from mapc.cli.outcome import conclude, say
 from mapc.diagnostics import closest, suggestion
 from mapc.emit.targets import definition
-from mapc.runtime.build import choose_environment
 from mapc.runtime.console import counted, one_line
 from mapc.runtime.stop import Stop
 from mapc.snapshot.folder import Snapshot, how_to_get
@@ -75,11 +74,9 @@ def command(
 def _project_snapshot(environment: str | None, form: Format) -> Path:
     """That of `specs/`, or else of the working folder."""
     project = Project(SPECS if SPECS.is_dir() else Path(), definition())
-    known = environments(project)
-    if project.report.failed or not known:
+    if not environments(project) or project.report.failed:
         conclude(project.report, form)
-    chosen = choose_environment([each.name for each in known if each.name], environment)
-    return next(each.describe for each in known if each.name == chosen)
+    return environment_named(project, environment).describe
 
 
 def _find(name: str, snapshot: Snapshot) -> ObjectInfo:

@@ -2,12 +2,13 @@
 
 import sys
 from collections import Counter
+from collections.abc import Iterable
 
 import typer
 
 from mapc.cli import formats
 from mapc.cli.options import Format
-from mapc.diagnostics import Report
+from mapc.diagnostics import Diagnostic, Report
 from mapc.runtime.console import COULD_NOT_RUN, PROBLEMS_FOUND, counted
 
 
@@ -25,7 +26,11 @@ def conclude(report: Report, form: Format = Format.TEXT, strict: bool = False) -
         worst = next(each for each in diagnostics if each.severity == counts[0][0])
         print(f"{tally}; `mapc explain {worst.rule}` says more", file=sys.stderr)
     if not passes(report, strict):
-        raise typer.Exit(COULD_NOT_RUN if any(each.blocking for each in diagnostics) else PROBLEMS_FOUND)
+        raise failure(diagnostics)
+
+
+def failure(diagnostics: Iterable[Diagnostic]) -> typer.Exit:
+    return typer.Exit(COULD_NOT_RUN if any(each.blocking for each in diagnostics) else PROBLEMS_FOUND)
 
 
 def say(message: str, form: Format) -> None:

@@ -5,11 +5,10 @@ from typing import Annotated
 
 import typer
 
-from mapc.check.settings import environments
+from mapc.check.settings import environment_named, environments
 from mapc.cli.options import SPECS, Env, PathArgument
 from mapc.cli.outcome import conclude
 from mapc.emit.targets import definition
-from mapc.runtime.build import choose_environment
 from mapc.runtime.console import counted
 from mapc.runtime.stop import Stop
 from mapc.spec.workspace import PROJECT_FILE, Project, project_folder, select, spec_files
@@ -40,10 +39,9 @@ def command(
     if others:
         raise Stop("no-specs", f"{path} holds several projects; name one, such as {project.folder}")
     # With a mistake in `mapc.yaml`, one org's files could be written in another's place.
-    known = {each.name: each for each in environments(project)}
-    if project.report.failed:
+    if not environments(project) or project.report.failed:
         conclude(project.report)
-    environment = known[choose_environment([name for name in known if name], env)]
+    environment = environment_named(project, env)
     fetched = fetch(Sf(org), environment, specs, objects or (), describe or environment.describe)
     changed = replace_files(fetched.files)
     print(f"fetched {counted(len(fetched.files), 'file')} from {org}: {len(changed):,} changed")

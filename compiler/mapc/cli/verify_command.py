@@ -30,7 +30,7 @@ def command(
     plan = run.plan
     parents = {
         f"{parent.object}.{parent.key[0]}": path
-        for name in (*plan.mapping.parents, *plan.mapping.later_parents)
+        for name in plan.mapping.all_parents
         if (path := ids_file(out / name, plan.environment)).is_file()
         for parent in [run.compiled.plans[name][0].mapping]
     }

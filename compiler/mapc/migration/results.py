@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from itertools import count
 from pathlib import Path
 
 import polars as pl
@@ -173,6 +172,5 @@ def _set_aside(folder: Path, name: str) -> None:
     """Remove an earlier copy, unless someone has mended rows in it."""
     path = folder / name
     if path.is_file() and written.checksum(path) != written.listed(folder).get(name):
-        names = (path.with_name(f"{path.stem}.kept-{number}.csv") for number in count(1))
-        path.rename(next(each for each in names if not each.exists()))
+        written.keep_aside(path)
     path.unlink(missing_ok=True)

@@ -111,7 +111,7 @@ def impacts(comparison: Comparison, trial: Trial) -> list[Impact]:
         pairs[name] = job(old, was, project) if was in old.specs else None, job(new, name, project)
     for each in waiting:
         if side := each.side:
-            names = (*side.plan.mapping.parents, *side.plan.mapping.later_parents)
+            names = side.plan.mapping.all_parents
             each.parents = {name: job(side.version, name, each.project) for name in names}
     for group in _in_order(waiting):
         _scan(group, trial)
@@ -130,7 +130,7 @@ def _affected(comparison: Comparison) -> set[str]:
     fresh = comparison.changed()
     while fresh:
         affected |= fresh
-        fresh = {plan.name for plan in plans if fresh.intersection(plan.mapping.parents + plan.mapping.later_parents)}
+        fresh = {plan.name for plan in plans if fresh.intersection(plan.mapping.all_parents)}
         fresh -= affected
     return affected
 

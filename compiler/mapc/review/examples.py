@@ -87,15 +87,4 @@ def _mismatches(example: Example, plan: Plan, context: Context) -> Iterator[Mism
 def _batch(example: Example, context: Context) -> Batch:
     """Each test is a source of its own, so that none can affect another."""
     cells = {column: pl.Series([example.given.get(column)], dtype=pl.String) for column in context.mapping.reads}
-    return Batch(
-        rows=pl.Series([1], dtype=pl.UInt32),
-        cells=pl.DataFrame(cells),
-        ragged=[],
-        suspects=[],
-        number_cells={},
-        progress=1,
-        has_controls=True,
-        _table=pl.DataFrame(),
-        _numbers=pl.DataFrame(),
-        _decimal=".",
-    )
+    return Batch.of(pl.Series([1]), pl.DataFrame(cells))

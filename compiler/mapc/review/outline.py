@@ -112,7 +112,7 @@ def _data(impacts: Sequence[Impact]) -> Iterator[Block]:
     yield from (_impact(each) for each in impacts if not each.is_nil)
     if untouched := [each for each in impacts if each.is_nil]:
         rows = counted(sum(each.rows for each in untouched), "row")
-        yield Block("Data", _names([each.spec for each in untouched]), [f"{rows}: none changes"])
+        yield Block("Data", _names([each.spec for each in untouched]), [f"{rows}: none changed"])
 
 
 def _impact(impact: Impact) -> Block:

@@ -7,7 +7,7 @@ from typing import Any
 
 from mapc.review.changes import differences
 from mapc.runtime.source.names import column_key
-from mapc.runtime.source.settings import Source
+from mapc.runtime.source.settings import Source, delimiter_meant
 
 # With another of these, the same cells load as other values, and nothing is rejected to show it.
 SILENT = ("dates", "two_digit_years", "timezone", "decimal", "encoding", "columns")
@@ -23,6 +23,6 @@ def _plain(source: Source) -> Source:
         source,
         columns=source.columns and tuple(map(column_key, source.columns)),
         encoding=source.encoding and codecs.lookup(source.encoding).name,
-        delimiter="\t" if (source.delimiter or "").lower() in ("tab", "\\t") else source.delimiter,
+        delimiter=source.delimiter and delimiter_meant(source.delimiter),
         blanks=source.blanks and tuple(sorted(set(source.blanks))),
     )

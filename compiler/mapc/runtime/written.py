@@ -4,6 +4,7 @@ import hashlib
 from collections.abc import Iterable
 from contextlib import suppress
 from functools import cache
+from itertools import count
 from pathlib import Path
 
 MANIFEST = ".mapc-files"
@@ -48,6 +49,12 @@ def move(staged: Path, place: Path) -> None:
         staged.iterdir(), key=lambda each: (each.name != MANIFEST, each.name == SUMMARY, each.suffix != ".csv")
     ):
         move(path, place / path.name)
+
+
+def keep_aside(path: Path) -> None:
+    """Give a CSV file that holds someone's work a name that mapc never writes."""
+    names = (path.with_name(f"{path.stem}.kept-{number}.csv") for number in count(1))
+    path.rename(next(name for name in names if not name.exists()))
 
 
 def checksum(path: Path) -> str:

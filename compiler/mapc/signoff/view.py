@@ -6,13 +6,12 @@ from dataclasses import dataclass, replace
 from functools import cache
 from pathlib import Path
 
-from mapc.check.settings import Environment, environments
+from mapc.check.settings import Environment, environment_named, environments
 from mapc.diagnostics import Diagnostic, Report
 from mapc.emit import wording
 from mapc.emit.wording import Fact
 from mapc.pipeline import Request, compile_selection
 from mapc.plan.model import Plan
-from mapc.runtime.build import choose_environment
 from mapc.runtime.source.names import column_key
 from mapc.signoff.blame import Blame
 from mapc.signoff.formulas import Named, Reach, section
@@ -41,9 +40,8 @@ def view_of(specs: list[Spec], request: Request, env: str | None) -> tuple[View,
     compiled = compile_selection(specs, request)
     report = Report()
     by_file: dict[Path, list[Diagnostic]] = defaultdict(list)
-    elsewhere = tuple(f"in {each.name}, " for one in projects for each in environments(one) if env and each.name != env)
     for diagnostic in compiled.report.diagnostics:
-        if not diagnostic.message.startswith(elsewhere):
+        if not env or diagnostic.environment in (None, env):
             report.add(diagnostic)
             by_file[diagnostic.span.file.path].append(diagnostic)
 
@@ -69,16 +67,13 @@ def view_of(specs: list[Spec], request: Request, env: str | None) -> tuple[View,
 
 def _environment(project: Project, wanted: str | None) -> Environment | None:
     """None if `mapc.yaml` is too broken to say."""
-    known = {each.name: each for each in environments(project)}
-    if known and wanted:
-        return known[choose_environment(list(filter(None, known)), wanted)]
-    return next(iter(known.values()), None)
+    first = next(iter(environments(project)), None)
+    return environment_named(project, wanted) if first and wanted else first
 
 
 def _message(diagnostic: Diagnostic) -> Message:
     span = diagnostic.span
-    text = "; ".join(filter(None, [diagnostic.message, diagnostic.fix]))
-    return Message(diagnostic.severity, diagnostic.rule, text, f"{span.file.path.name}:{span.line}")
+    return Message(diagnostic.severity, diagnostic.rule, diagnostic.text, f"{span.file.path.name}:{span.line}")
 
 
 def _spec_view(checked: _Checked) -> SpecView:

@@ -4,7 +4,7 @@ from importlib.util import find_spec
 
 if _missing := [name for name in ("pyspark", "pyarrow", "pandas") if not find_spec(name)]:
     raise ModuleNotFoundError(
-        f'mapc.spark needs {", ".join(_missing)}; install the extra with `pip install "mapc[spark]"`', name=_missing[0]
+        f'mapc.spark needs {", ".join(_missing)}; in a clone, run `pip install ".[spark]"`', name=_missing[0]
     )
 
 from mapc.runtime.stop import Stop

@@ -46,7 +46,7 @@ class Cells:
             for name, column in typed.items()
             if column.dtype.is_float() or column.dtype.is_decimal()
         }
-        return Batch(rows["row"].cast(pl.UInt32), cells, [], [], stored, 0.0, True, cells, pl.DataFrame(), ".")
+        return Batch.of(rows["row"], cells, stored)
 
 
 def find_column(frame: DataFrame, name: str, spec: str) -> types.StructField:

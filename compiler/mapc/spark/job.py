@@ -48,7 +48,7 @@ def run(
     structs = {name: cells[name].struct(sources[name], name) for name in mappings}
     contexts = {name: prepare(mapping, build.project(mapping), today) for name, mapping in mappings.items()}
 
-    wanted = {parent for mapping in mappings.values() for parent in (*mapping.parents, *mapping.later_parents)}
+    wanted = {parent for mapping in mappings.values() for parent in mapping.all_parents}
     shipped, rows, indexes = {}, {}, dict[str, DataFrame]()
     for name, mapping in mappings.items():
         shipped[name] = Shipped(

@@ -46,4 +46,4 @@ def compile_named(
 def _line(diagnostic: Diagnostic) -> str:
     file = diagnostic.span.file
     line, column = file.position(diagnostic.span.start)
-    return "; ".join(filter(None, [f"{file.path}:{line}:{column}: {diagnostic.message}", diagnostic.fix]))
+    return f"{file.path}:{line}:{column}: {diagnostic.text}"

@@ -7,6 +7,7 @@ from functools import cache
 from importlib.resources import files
 
 from mapc.diagnostics import suggestion
+from mapc.runtime.source.settings import delimiter_meant
 from mapc.spec.shapes import Choice, Flag, Formula, Key, ListOf, MapOf, Record, Shape, ShortOrLong, Text, Whole
 
 OPERATIONS = ("insert", "update", "upsert", "delete", "hardDelete", "undelete", "replace")
@@ -42,7 +43,7 @@ def _encoding_fault(name: str) -> tuple[str, str] | None:
 
 
 def _delimiter_fault(text: str) -> tuple[str, str] | None:
-    usable = text.lower() in ("tab", "\\t") or (len(text) == 1 and text not in '"\r\n')
+    usable = len(delimiter_meant(text)) == 1 and text not in '"\r\n'
     return None if usable else (f"`{text}` cannot be a delimiter", 'write one character in quotes, such as ";", or tab')
 
 

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
 
-from mapc.diagnostics import File, Report, Span, suggestion
+from mapc.diagnostics import Report, Span, suggestion
 from mapc.runtime.stop import Stop
 from mapc.spec import located
 from mapc.spec.definition import Definition
@@ -46,9 +46,7 @@ class Project:
     @cached_property
     def settings(self) -> Entries | None:
         path = self.folder / PROJECT_FILE
-        return (
-            _read(path, self.definition.project, self.report) if path.is_file() else Entries(Span(File(path, ""), 0, 0))
-        )
+        return _read(path, self.definition.project, self.report) if path.is_file() else Entries(Span.of_file(path))
 
     @cached_property
     def paths(self) -> dict[str, Path]:

@@ -6,12 +6,12 @@ from pathlib import Path
 
 from mapc.check import org_rules
 from mapc.check.field_names import check_writable
-from mapc.diagnostics import File, Report, Span
+from mapc.diagnostics import Report, Span
 from mapc.runtime.stop import Stop
 from mapc.snapshot.folder import Snapshot
 from mapc.snapshot.model import FieldInfo, ObjectInfo
 
-_NOWHERE = Span(File(Path(), ""), 0, 0)
+_NOWHERE = Span.of_file(Path())
 API_NAME = r"[A-Za-z][A-Za-z0-9_]{0,99}"
 # Data Loader's two forms, Bulk API's two, and the dotted one that guides teach.
 _LOOKUP_FORMS = tuple(

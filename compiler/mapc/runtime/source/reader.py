@@ -43,6 +43,11 @@ class Batch:
     _numbers: pl.DataFrame
     _decimal: str
 
+    @classmethod
+    def of(cls, rows: pl.Series, cells: pl.DataFrame, number_cells: dict[str, pl.Series] | None = None) -> "Batch":
+        """Cells that come from no file."""
+        return cls(rows.cast(pl.UInt32), cells, [], [], number_cells or {}, 1.0, True, cells, pl.DataFrame(), ".")
+
     def records(self, rows: pl.Series) -> pl.DataFrame:
         """Every column of the given rows, written so that a CSV file of them reads as the source did."""
         positions = self.rows.search_sorted(rows.cast(pl.UInt32))

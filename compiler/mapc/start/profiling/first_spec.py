@@ -107,7 +107,7 @@ def _key(wishes: Wishes, owner: ObjectInfo) -> FieldInfo | None:
         return owner.field("Id")
     if operation == "upsert" and not (key and key.id_lookup):
         usable = listing(field.name for field in owner.fields if field.id_lookup)
-        raise Stop("bad-start", f"an upsert needs an external Id; give `--key` one of {usable}")
+        raise Stop("bad-start", f"an upsert needs a key; give `--key` one of {usable}")
     if key and (refusal := why_not_loadable(key, owner, operation, True)):
         raise Stop("bad-start", f"{refusal}; give another `--key` or `--operation`")
     return key

@@ -176,9 +176,9 @@ class Matcher:
         if lookup and lookup.key != "Id":
             entry.value = "=" + lookup.formula(cell)
             return self._key_fault(lookup, field)
-        if not column.filled:
+        if not column.filled and not self._foreign_ids:
             return None
-        if not column.mostly(forms.ID):
+        if column.filled and not column.mostly(forms.ID):
             entry.value = "=" + Lookup(field.name, field.reference_to[-1], "KEY_FIELD").formula(cell)
             return "it holds no Salesforce Ids; name the external Id that its values are in, or use PARENT"
         if self._foreign_ids:
