@@ -5,12 +5,11 @@ from typing import Annotated
 
 import typer
 
-from mapc.check.settings import environments
+from mapc.check.settings import environment_named, environments
 from mapc.cli.options import SPECS, Describe, Env, Format, FormatOption, Strict
 from mapc.cli.outcome import conclude, say
 from mapc.diagnostics import closest, suggestion
 from mapc.emit.targets import definition
-from mapc.runtime.build import choose_environment
 from mapc.runtime.console import counted, one_line
 from mapc.runtime.stop import Stop
 from mapc.snapshot.folder import Snapshot, how_to_get
@@ -23,16 +22,20 @@ def command(
     file: Annotated[Path, typer.Argument(metavar="FILE", help="A CSV file whose header names fields.")],
     name: Annotated[str, typer.Option("--object", metavar="NAME", help="The API name of the object to load.")],
     operation: Annotated[
-        str | None, typer.Option(metavar="OP", help="The default is insert, or with --key upsert.")
+        str | None,
+        typer.Option(metavar="NAME", help="What the load does. The default is insert, or with --key upsert."),
     ] = None,
     key: Annotated[str | None, typer.Option(metavar="FIELD", help="The field that an upsert matches on.")] = None,
     target: Annotated[
-        str | None, typer.Option(metavar="T", help="The loader. The default is bulk2, or for a dataset datasync.")
+        str | None,
+        typer.Option(metavar="LOADER", help="As in `targets`. The default is bulk2, or for a dataset datasync."),
     ] = None,
     api: Annotated[
         str | None, typer.Option("--api", metavar="API", help="bulk2, bulk1 or soap, for a loader that has several.")
     ] = None,
-    out: Annotated[Path | None, typer.Option(metavar="DIR", help="List every problem of every row here.")] = None,
+    out: Annotated[
+        Path | None, typer.Option(metavar="DIR", help="Where to write a list of every row's problems.")
+    ] = None,
     describe: Describe = None,
     env: Env = None,
     strict: Strict = False,
@@ -71,11 +74,9 @@ def command(
 def _project_snapshot(environment: str | None, form: Format) -> Path:
     """That of `specs/`, or else of the working folder."""
     project = Project(SPECS if SPECS.is_dir() else Path(), definition())
-    known = environments(project)
-    if project.report.failed or not known:
+    if not environments(project) or project.report.failed:
         conclude(project.report, form)
-    chosen = choose_environment([each.name for each in known if each.name], environment)
-    return next(each.describe for each in known if each.name == chosen)
+    return environment_named(project, environment).describe
 
 
 def _find(name: str, snapshot: Snapshot) -> ObjectInfo:

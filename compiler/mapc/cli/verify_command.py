@@ -5,8 +5,8 @@ from typing import Annotated
 
 import typer
 
-from mapc.cli.last_run import RunFolder, RunSource, SpecArgument, last_run
-from mapc.cli.options import OUT, Describe
+from mapc.cli.last_run import RunFolder, RunSource, last_run
+from mapc.cli.options import OUT, Describe, SpecArgument
 from mapc.migration import rounds
 from mapc.runtime import out_folder
 from mapc.runtime.console import CLEAN, PROBLEMS_FOUND
@@ -30,7 +30,7 @@ def command(
     plan = run.plan
     parents = {
         f"{parent.object}.{parent.key[0]}": path
-        for name in (*plan.mapping.parents, *plan.mapping.later_parents)
+        for name in plan.mapping.all_parents
         if (path := ids_file(out / name, plan.environment)).is_file()
         for parent in [run.compiled.plans[name][0].mapping]
     }

@@ -10,7 +10,7 @@ from mapc.diagnostics import Report
 from mapc.formula.printer import quote
 from mapc.pipeline import Compiled
 from mapc.plan.model import Example, Plan
-from mapc.review.generated import CLEAR, runnable, sent, spelled
+from mapc.review.generated import CLEAR, runnable, sent, shown, spelled
 from mapc.runtime.build import choose_environment
 from mapc.runtime.evaluate import evaluate, prepare
 from mapc.runtime.rows import Context
@@ -81,25 +81,10 @@ def _mismatches(example: Example, plan: Plan, context: Context) -> Iterator[Mism
             # A cleared checkbox is simply false.
             unchecked = output.field.type == "boolean" and plan.fields[name].clears and actual == "false"
             if expected != actual and not (unchecked and expected == CLEAR):
-                yield Mismatch(name, _shown(expected), _shown(actual))
-
-
-def _shown(value: str) -> str:
-    return value if value == CLEAR else quote(value)
+                yield Mismatch(name, shown(expected), shown(actual))
 
 
 def _batch(example: Example, context: Context) -> Batch:
     """Each test is a source of its own, so that none can affect another."""
     cells = {column: pl.Series([example.given.get(column)], dtype=pl.String) for column in context.mapping.reads}
-    return Batch(
-        rows=pl.Series([1], dtype=pl.UInt32),
-        cells=pl.DataFrame(cells),
-        ragged=[],
-        suspects=[],
-        number_cells={},
-        progress=1,
-        has_controls=True,
-        _table=pl.DataFrame(),
-        _numbers=pl.DataFrame(),
-        _decimal=".",
-    )
+    return Batch.of(pl.Series([1]), pl.DataFrame(cells))

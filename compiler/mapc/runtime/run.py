@@ -42,7 +42,7 @@ def run(build: Build, specs: Sequence[str], options: Options, progress: Progress
         if options.out.is_dir():
             out_folder.clear_all(options.out, specs, options.source)
         raise
-    wanted = {parent for mapping in mappings.values() for parent in (*mapping.parents, *mapping.later_parents)}
+    wanted = {parent for mapping in mappings.values() for parent in mapping.all_parents}
     today = options.today or date.today()
     with out_folder.staging(options.out) as stage, ExitStack() as open_files:
         for name in specs:
@@ -92,7 +92,7 @@ def with_parents(
     for name in waiting:
         if name not in mappings:
             mappings[name], environment = build.mapping(name, environment)
-            waiting += [*mappings[name].parents, *mappings[name].later_parents]
+            waiting += mappings[name].all_parents
     order = TopologicalSorter({name: mapping.parents for name, mapping in mappings.items()}).static_order()
     return {name: mappings[name] for name in order}, environment
 

@@ -12,10 +12,10 @@ from ..stop import Stop
 from .block import Block
 from .encoding import find_encoding
 from .files import is_workbook, open_file
-from .header import sheet_layout, spelled_delimiter, text_start
+from .header import sheet_layout, text_start
 from .layout import Layout
 from .names import column_key
-from .settings import Source
+from .settings import Source, delimiter_meant
 from .sheet_blocks import sheet_blocks
 from .suspects import Suspect, find_suspects, first_values
 from .text_blocks import TextBlocks
@@ -42,6 +42,11 @@ class Batch:
     _table: pl.DataFrame
     _numbers: pl.DataFrame
     _decimal: str
+
+    @classmethod
+    def of(cls, rows: pl.Series, cells: pl.DataFrame, number_cells: dict[str, pl.Series] | None = None) -> "Batch":
+        """Cells that come from no file."""
+        return cls(rows.cast(pl.UInt32), cells, [], [], number_cells or {}, 1.0, True, cells, pl.DataFrame(), ".")
 
     def records(self, rows: pl.Series) -> pl.DataFrame:
         """Every column of the given rows, written so that a CSV file of them reads as the source did."""
@@ -114,7 +119,7 @@ def open_source(path: Path, source: Source, used: Sequence[str]) -> Iterator[Rea
             layout = sheet_layout(book, source, used, must_be_sure=True)
             positions = _positions(f"{path}, sheet {layout.part!r}", layout, used)
             blocks = sheet_blocks(book, layout, set(positions.values()))
-            yield Reader(layout.columns, "xlsx", spelled_delimiter(source.delimiter or ","), positions, blocks, decimal)
+            yield Reader(layout.columns, "xlsx", delimiter_meant(source.delimiter or ","), positions, blocks, decimal)
         else:
             encoding = find_encoding(path, file, source.encoding, whole_file=True)
             start = text_start(path, file, encoding, source, used)
