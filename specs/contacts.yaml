@@ -15,7 +15,7 @@ fields:
   Email: =LOWER([Email])
   Phone: Phone
   Birthdate: Born
-  HasOptedOutOfEmail: =[Newsletter] <> "ja"
+  HasOptedOutOfEmail: =LOWER([Newsletter]) <> "ja"
 tests:
   - name: surnames are tidied and dates are day-first
     given: {Person No: P-1, Surname: o'brien, Born: 03.04.1981}

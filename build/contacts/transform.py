@@ -107,8 +107,8 @@ def mapping(environment):
             ),
             Output(
                 Field("HasOptedOutOfEmail", "boolean"),
-                # HasOptedOutOfEmail: =[Newsletter] <> "ja"
-                lambda row: logic.unequal(read.text(row["Newsletter"]), row.text("ja")),
+                # HasOptedOutOfEmail: =LOWER([Newsletter]) <> "ja"
+                lambda row: logic.unequal(text.lower(read.text(row["Newsletter"])), row.text("ja")),
                 reads=("Newsletter",),
             ),
         ),

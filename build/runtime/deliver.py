@@ -12,6 +12,7 @@ from . import attachments, links, load_files, reports, summary
 from .evaluate import PROBLEMS
 from .index import Index
 from .load_files import LoadFiles
+from .model import SUSPECT_ROWS
 from .rows import Context
 from .scan import Settled
 from .source.reader import Reader
@@ -43,8 +44,7 @@ class Delivery(ExitStack):
         )
         for report in (self._rejects, self._notes):
             report.write(reports.problem_lines(pl.DataFrame(schema=PROBLEMS), header=True))
-        encoding = None if reader.encoding == "xlsx" else mapping.source.encoding
-        rows_file = self.enter_context(reports.open_report(folder / REJECTED_ROWS, encoding))
+        rows_file = self.enter_context(reports.open_report(folder / REJECTED_ROWS))
         self._rejected_rows = reports.SourceRows(rows_file, mapping.source, reader.columns, reader.delimiter)
 
     def add(self, settled: Settled) -> None:
@@ -60,9 +60,9 @@ class Delivery(ExitStack):
             self._waiting_links.append(settled.links())
         self._report(settled.problems)
         # Fixed and run again alone, a duplicate would overwrite the row that it repeats.
-        left_out = pl.concat(
-            [settled.repeats.dropped, pl.Series([row for row, _ in settled.batch.ragged], dtype=pl.UInt32)]
-        )
+        # A total would pass for a record, without the rows that gave it away.
+        apart = settled.problems["row"].filter(settled.problems["rule"].is_in(("row-width", *SUSPECT_ROWS)))
+        left_out = pl.concat([settled.repeats.dropped, apart])
         again = settled.rejected.filter(~settled.rejected.is_in(left_out.implode()))
         self._rejected_rows.write(
             settled.batch.records(again).insert_column(0, again.alias("@row")), settled.batch.ragged

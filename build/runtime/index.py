@@ -20,7 +20,7 @@ def composite(parts: Sequence[pl.Series], ignore_case: bool) -> pl.Series:
 
 
 class Index:
-    """The rows of a frame, found by its `key` column, which holds distinct values and no nulls."""
+    """The rows of a frame, found by its `key` column, which holds no nulls. Of rows with one key, the first stays."""
 
     def __init__(self, frame: pl.DataFrame) -> None:
         self._seed = 0
@@ -31,6 +31,7 @@ class Index:
             # Two keys may share a hash; another seed parts them, and `find` compares the keys themselves.
             if not (self._hashes == self._hashes.shift(1)).any():
                 break
+            frame = frame.filter(frame["key"].is_first_distinct())
             self._seed += 1
         self.frame = frame[order].rechunk()
 

@@ -2,7 +2,7 @@
 
 import csv
 from pathlib import Path
-from typing import TextIO
+from typing import Literal, TextIO
 
 import polars as pl
 
@@ -11,6 +11,7 @@ from .source.settings import Source
 # A spreadsheet would run such a cell. A plain negative number is harmless.
 _FORMULA = r"^(?:[=+@\t\r]|-.*[^0-9.,]|-.*\n)"
 _LONGEST_VALUE = 2000
+_MISFIT = "this row had the wrong number of cells: mend it, and delete this cell"
 
 
 def defused(text: pl.Expr, guard: str = "'") -> pl.Expr:
@@ -18,9 +19,9 @@ def defused(text: pl.Expr, guard: str = "'") -> pl.Expr:
     return pl.when(text.str.contains(_FORMULA)).then(pl.lit(guard) + text).otherwise(text).name.keep()
 
 
-def open_report(path: Path, encoding: str | None = None) -> TextIO:
-    # Excel needs the byte-order mark to read UTF-8.
-    return path.open("w", encoding=encoding or "utf-8-sig", newline="")
+def open_report(path: Path) -> TextIO:
+    # Excel needs the byte-order mark to read UTF-8, and when mapc reads the file, the mark outranks `source.encoding`.
+    return path.open("w", encoding="utf-8-sig", newline="")
 
 
 def problem_lines(problems: pl.DataFrame, header: bool = False) -> str:
@@ -41,6 +42,9 @@ class SourceRows:
     def __init__(self, file: TextIO, source: Source, columns: tuple[str, ...], delimiter: str) -> None:
         self._file = file
         self._delimiter = delimiter
+        self._width = len(columns)
+        # With no header to show the delimiter, quotes rule out the others.
+        self._quoting: Literal["necessary", "always"] = "necessary" if source.header else "always"
         if source.header:
             self._write_cells(list(columns))
 
@@ -51,13 +55,17 @@ class SourceRows:
         places = records["@row"].search_sorted(pl.Series([row for row, _ in ragged], dtype=pl.UInt32))
         for place, (_, misfit) in zip(places, ragged, strict=True):
             self._write_frame(cells[written:place])
-            self._write_cells(misfit)
+            # Away from the other rows, blank cells at its end would pass for trailing delimiters.
+            would_fit = len(misfit) >= self._width and not "".join(misfit[self._width :]).strip()
+            self._write_cells([*misfit, _MISFIT] if would_fit else misfit)
             written = place
         self._write_frame(cells[written:])
 
     def _write_frame(self, cells: pl.DataFrame) -> None:
         if cells.height and len(self._delimiter.encode()) == 1:
-            self._file.write(cells.write_csv(include_header=False, separator=self._delimiter))
+            self._file.write(
+                cells.write_csv(include_header=False, separator=self._delimiter, quote_style=self._quoting)
+            )
         elif cells.height:
             csv.writer(self._file, delimiter=self._delimiter, lineterminator="\n").writerows(cells.iter_rows())
 

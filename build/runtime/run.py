@@ -33,12 +33,18 @@ class Options:
 
 
 def run(build: Build, specs: Sequence[str], options: Options, progress: Progress) -> list[Summary]:
-    mappings, environment = with_parents(build, specs, options.environment)
-    targets = {name: _targets(mappings[name], options.targets) for name in specs}
+    try:
+        mappings, environment = with_parents(build, specs, options.environment)
+        targets = {name: _targets(mappings[name], options.targets) for name in specs}
+        sources = {name: options.source or _own_source(build, mappings[name]) for name in specs}
+    except Stop:
+        # Or the files of another environment would lie where this one's are expected.
+        if options.out.is_dir():
+            out_folder.clear_all(options.out, specs, options.source)
+        raise
     wanted = {parent for mapping in mappings.values() for parent in mapping.all_parents}
     today = options.today or date.today()
     with out_folder.staging(options.out) as stage, ExitStack() as open_files:
-        sources = {name: options.source or _own_source(build, mappings[name]) for name in specs}
         for name in specs:
             out_folder.clear(options.out / name, sources[name])
             if mappings[name].operation == "replace" and sources[name].name.startswith(Path(REJECTED_ROWS).stem):

@@ -52,14 +52,19 @@ class Keys:
     def __init__(self, spec: str) -> None:
         self._spec = spec
         self._parts = [pl.DataFrame(schema=KEYED_ROWS)]
+        self._unranked: list[pl.DataFrame] = []
 
     def add(self, settled: Settled) -> None:
         claims = settled.evaluated.claims
         holders = claims.filter(~claims["@row"].is_in(settled.repeats.losers.implode()))
+        if "@unranked" in holders.columns:
+            # Such a row neither won nor lost, so it stands for its key only if no other does.
+            self._unranked.append(keyed_rows(self._spec, holders.filter("@unranked"), settled.problems))
+            holders = holders.filter(~pl.col("@unranked"))
         self._parts.append(keyed_rows(self._spec, holders, settled.problems))
 
     def index(self) -> Index:
-        return Index(pl.concat(self._parts))
+        return Index(pl.concat([*self._parts, *self._unranked]))
 
 
 def keyed_rows(spec: str, claims: pl.DataFrame, problems: pl.DataFrame) -> pl.DataFrame:

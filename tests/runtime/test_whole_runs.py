@@ -1,6 +1,9 @@
 """Runs that must stop, end or reject, whatever else their source holds."""
 
+from datetime import date
+
 import pytest
+from openpyxl import Workbook
 
 THINGS = "object: Thing__c\noperation: upsert\nkey: Key__c\n"
 PLAIN = THINGS + "source: {file: things.csv}\nfields: {Key__c: key, Text__c: text}\n"
@@ -67,3 +70,41 @@ def test_a_column_name_may_stand_in_quotes(project, written):
         "things.yaml", THINGS + f"source: {{file: things.csv}}\nfields:\n  Key__c: key\n  Text__c: {written}\n"
     )
     assert project.run("things").column("Text__c") == ["7"]
+
+
+@pytest.mark.parametrize(("key", "exported"), [("Key__c", "7.31E+12"), ("NumberKey__c", "42,0")])
+def test_an_existing_key_that_a_spreadsheet_changed_stops_the_run(project, key, exported):
+    project.write("known.csv", [["Key"], [exported]])
+    project.write("things.csv", "key\n42\n")
+    tables = "existing: known\ntables: {known: {file: known.csv, key: Key}}\n"
+    project.write(
+        "things.yaml", THINGS.replace("Key__c", key) + tables + f"source: {{file: things.csv}}\nfields: {{{key}: key}}"
+    )
+    result = project.run("things").result
+    assert (result.code, "lost-digits" in result.stderr, exported in result.stderr) == (2, True, True)
+
+
+def test_replacements_that_multiply_are_refused(project):
+    formula = "[text]"
+    for _ in range(9):
+        formula = f'SUBSTITUTE({formula}, "a", "{"a" * 50}")'
+    project.write("things.csv", "key,text\nA,a\n")
+    project.write("things.yaml", PLAIN.replace("Text__c: text", f"Text__c: ={formula}"))
+    result = project.run("things").result
+    assert (result.code, "limit-exceeded" in result.stderr) == (2, True)
+
+
+def test_a_number_s_own_text_is_not_read_back_by_a_decimal_comma(project):
+    source = 'source: {columns: [key, n], decimal: ","}\n'
+    project.write("things.yaml", THINGS + source + "fields:\n  Key__c: key\n  Fine__c: =VALUE(TEXT([n] * 1))\n")
+    assert project.rules() == ["type-mismatch"]
+
+
+def test_a_date_pattern_also_takes_a_workbook_s_date_cells(project):
+    book = Workbook()
+    for row in (["key", "day"], ["A", date(2024, 1, 31)], ["B", "01022024"]):
+        book.active.append(row)
+    book.save(project.specs / "things.xlsx")
+    fields = 'fields:\n  Key__c: key\n  Date__c: =DATEVALUE([day], "ddMMyyyy")\n'
+    project.write("things.yaml", THINGS + "source: {file: things.xlsx}\n" + fields)
+    assert project.run("things").column("Date__c") == ["2024-01-31", "2024-02-01"]

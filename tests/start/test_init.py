@@ -58,6 +58,7 @@ def test_a_namespace_may_be_missing(project):
         (["Account"], ["Acme"], "AccountId", "no Salesforce Ids"),
         (["Account.Name"], ["Acme"], "AccountId", "no external Id"),
         (["Id", "AccountId"], [PERSON, COMPANY], "AccountId", "org that was exported"),
+        (["Id", "AccountId"], [PERSON, ""], "AccountId", "org that was exported"),
     ],
 )
 def test_a_doubtful_match_is_a_comment(project, header, cells, field, reason):

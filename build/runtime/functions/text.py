@@ -14,6 +14,7 @@ from .numbers import whole
 
 # Stands for the second unit of a character that has two. It is not a character, so no real text holds it.
 _FILLER = "\uffff"
+_ACCENT = r"[\u0300-\u036f\u3099\u309a]"
 # A column given as the length by mistake must not fill the memory.
 _MAX_PADDING = 1000
 _MAX_GROWTH = 200 << 20
@@ -31,6 +32,14 @@ def units(text: pl.Series) -> pl.Series:
 def composed(text: Value) -> Value:
     """For comparing. A Mac may save ö as two characters, which must equal the one that the spec has."""
     return dataclasses.replace(text, data=comparable(text.data, ignore_case=False))
+
+
+def _with_accents_joined(text: Value) -> Value:
+    """For rewriting. An accent that stands apart would end a word, or hide its letter from a search."""
+    apart = text.data.str.contains(_ACCENT)
+    if not apart.any():
+        return text
+    return dataclasses.replace(text, data=composed(text).data.zip_with(apart, text.data))
 
 
 def concat(*parts: Value) -> Value:
@@ -58,7 +67,7 @@ def lower(text: Value) -> Value:
 
 
 def proper(text: Value) -> Value:
-    data = text.data.str.to_titlecase()
+    data = _with_accents_joined(text).data.str.to_titlecase()
     if data.str.contains("['’0-9]").any():
         data = data.str.replace_all(r"(\w['’])S\b", "${1}s")
         for ending in ("st", "nd", "rd", "th"):
@@ -103,6 +112,7 @@ def begins(text: Value, start: Value) -> Value:
 
 
 def substitute(text: Value, old: Value, new: Value) -> Value:
+    text, old = _with_accents_joined(text), _with_accents_joined(old)
     data = pl.lit(text.data)
     if not new.constant or (new.data.count() and len(new.data[0]) > 1):
         _refuse_growth(data.str.count_matches(old.expr, literal=True), new.expr.str.len_bytes())
@@ -141,18 +151,18 @@ def sha256(text: Value) -> Value:
 
 
 def matches(text: Value, pattern: str) -> Value:
-    return text.become(text.data.fill_null("").str.contains(rf"\A(?:{pattern})\z"))
+    return text.become(_with_accents_joined(text).data.fill_null("").str.contains(rf"\A(?:{pattern})\z"))
 
 
 def extract(text: Value, pattern: str, group: int) -> Value:
-    return text.become(text.data.str.extract(pattern, group))
+    return text.become(_with_accents_joined(text).data.str.extract(pattern, group))
 
 
 def replace(text: Value, pattern: str, replacement: str) -> Value:
     if len(replacement) > 1:
         _refuse_growth(pl.lit(text.data).str.count_matches(pattern), pl.lit(len(replacement)))
         _refuse_growth(pl.lit(text.data).str.len_bytes(), pl.lit(replacement.count("${")))
-    return text.become(text.data.str.replace_all(pattern, replacement))
+    return text.become(_with_accents_joined(text).data.str.replace_all(pattern, replacement))
 
 
 def part(text: Value, separator: Value, number: Value) -> Value:

@@ -11,7 +11,7 @@ from typing import BinaryIO
 from ..stop import Stop
 from .encoding import NOT_WINDOWS_1252, Encoding, find_encoding, misdecoded, undecodable, utf8_chunks
 from .files import empty_file, is_workbook, open_file
-from .layout import SAMPLE_ROWS, Layout, Row, find_layout, named_layout
+from .layout import SAMPLE_ROWS, Layout, Row, find_layout, named_layouts
 from .names import column_key
 from .records import BrokenQuote, OpenQuote, read_record, with_lf
 from .settings import Source, delimiter_meant
@@ -125,7 +125,12 @@ def _layout(path: Path, samples: dict[str, list[Row]], source: Source, wanted: C
     if not source.header:
         if not source.columns:
             raise Stop("source-columns", f"{path} has no header, so `source.columns` must name its columns in order")
-        return named_layout(samples, source.columns)
+        layout, *rivals = named_layouts(samples, source.columns)
+        if rivals:
+            both = f"{layout.part!r} and {rivals[0].part!r}"
+            message = f"{path} has no header, and {both} both cut its rows into {len(source.columns)} cells"
+            raise Stop("source-format", f"{message}; set `source.delimiter`")
+        return layout
     if not all(samples.values()):
         raise empty_file(path)
     return find_layout(samples, wanted)

@@ -71,10 +71,11 @@ class Layout:
         return all(column_key(name) in self.header.keys for name in wanted)
 
 
-def named_layout(samples: dict[str, list[Row]], columns: Sequence[str]) -> Layout:
-    """The reading of a file without a header that best fits the given columns."""
-    layouts = (Layout(part, Row(0, list(columns)), rows) for part, rows in samples.items())
-    return max(layouts, key=lambda layout: layout.support if len(columns) > 1 else ())
+def named_layouts(samples: dict[str, list[Row]], columns: Sequence[str]) -> list[Layout]:
+    """The reading of a file without a header that best fits the given columns, and any that fit as well."""
+    layouts = [Layout(part, Row(0, list(columns)), rows) for part, rows in samples.items()]
+    best = max(layout.support for layout in layouts)
+    return [layout for layout in layouts if layout.support == best] if len(columns) > 1 and best[0] else layouts[:1]
 
 
 def find_layout(samples: dict[str, list[Row]], wanted: Collection[str]) -> Layout:

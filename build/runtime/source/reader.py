@@ -15,7 +15,7 @@ from .files import is_workbook, open_file
 from .header import sheet_layout, text_start
 from .layout import Layout
 from .names import column_key
-from .settings import Source
+from .settings import Source, delimiter_meant
 from .sheet_blocks import sheet_blocks
 from .suspects import Suspect, find_suspects, first_values
 from .text_blocks import TextBlocks
@@ -38,7 +38,7 @@ class Batch:
     """For a workbook, which cells of each used column were stored as numbers. Their decimal mark is "."."""
     progress: float
     has_controls: bool
-    """False promises that no cell holds an ASCII control character other than tab and LF."""
+    """False promises that no cell holds U+FFFE, U+FFFF or an ASCII control character other than tab and LF."""
     _table: pl.DataFrame
     _numbers: pl.DataFrame
     _decimal: str
@@ -52,15 +52,21 @@ class Batch:
         """Every column of the given rows, written so that a CSV file of them reads as the source did."""
         positions = self.rows.search_sorted(rows.cast(pl.UInt32))
         records = self._table[positions]
-        if self._decimal == "." or not self._numbers.width:
+        if not self._numbers.width:
             return records
         return records.with_columns(
             pl.when(mask)
-            .then(pl.col(mask.name).str.replace(".", self._decimal, literal=True))
+            .then(_showing_loss(pl.col(mask.name)).str.replace(".", self._decimal, literal=True))
             .otherwise(mask.name)
             .alias(mask.name)
             for mask in self._numbers[positions]
         )
+
+
+def _showing_loss(number: pl.Expr) -> pl.Expr:
+    """Past 15 digits a stored number has lost some. As text, only an exponent gives that away."""
+    scientific = pl.format("{}.{}E+{}", number.str.head(1), number.str.slice(1), number.str.len_bytes() - 1)
+    return pl.when(number.str.contains("^[0-9]{16,}$")).then(scientific).otherwise(number)
 
 
 @dataclass(frozen=True)
@@ -113,7 +119,7 @@ def open_source(path: Path, source: Source, used: Sequence[str]) -> Iterator[Rea
             layout = sheet_layout(book, source, used, must_be_sure=True)
             positions = _positions(f"{path}, sheet {layout.part!r}", layout, used)
             blocks = sheet_blocks(book, layout, set(positions.values()))
-            yield Reader(layout.columns, "xlsx", ",", positions, blocks, decimal)
+            yield Reader(layout.columns, "xlsx", delimiter_meant(source.delimiter or ","), positions, blocks, decimal)
         else:
             encoding = find_encoding(path, file, source.encoding, whole_file=True)
             start = text_start(path, file, encoding, source, used)

@@ -24,7 +24,7 @@ BLOCK_BYTES = 8 << 20
 BLOCK_CELLS = 3_000_000
 """A cell takes 16 bytes even when empty, so a file of mostly delimiters gets smaller blocks."""
 
-_CONTROLS = r"\x00-\x08\x0b-\x1f\x7f"
+_CONTROLS = r"\x00-\x08\x0b-\x1f\x7f\ufffe\uffff"
 _CELL_END = rb'[\r\n,;|\t"]'
 _LINE_END = re.compile(rb"\r\n?|\n")
 # Past this width the pattern for a row outgrows the regex engine's fast automaton.

@@ -7,15 +7,16 @@ from pathlib import Path
 
 import polars as pl
 
-from . import org_rules, outputs
+from . import forms, org_rules, outputs
 from .documents import Documents
 from .index import Index, joined
 from .model import Mapping, Output, Requirement
 from .problems import Effect, Problem
 from .rows import Context, Formula, Rows, refuse
 from .source.reader import Batch
+from .stop import Stop
 from .tables import load_table
-from .values import FAILED, FAILURES, NUMBER, Finding, Findings, Origin, Value, as_text, comparable, series
+from .values import FAILED, FAILURES, NUMBER, Finding, Findings, Origin, Value, as_text, comparable, lost, series
 
 # Findings once they leave their batch: `row` is the spreadsheet's, and `field` is blank for the whole row.
 PROBLEMS = pl.Schema(
@@ -53,6 +54,7 @@ def prepare(mapping: Mapping[Formula], folder: Path, today: date, parents: dict[
         known = load_table(
             mapping.existing, replace(mapping.tables[mapping.existing], ignore_case=False), folder, context
         )
+        _refuse_damaged(known.index.frame["key"], mapping)
         keys = _existing_form(known.index.frame["key"], mapping).drop_nulls().unique()
         context.tables[_EXISTING] = replace(known, index=Index(keys.to_frame("key")))
     return context
@@ -232,6 +234,14 @@ def _breaches(mapping: Mapping[Formula], frame: pl.DataFrame, rejected: pl.Serie
 def _absent(key: Value, context: Context) -> pl.Series:
     known = context.tables[_EXISTING]
     return known.index.find(_existing_form(key.data, context.mapping)).is_null()
+
+
+def _refuse_damaged(keys: pl.Series, mapping: Mapping[Formula]) -> None:
+    """Its row would pass for new, and overwrite the fields that an update must skip."""
+    damaged = keys.filter(keys.str.contains(forms.LOST_DIGITS) | lost(keys, _existing_form(keys, mapping))).sort()
+    if len(damaged):
+        message = f"the key {damaged[0]!r:.80} of the table {mapping.existing} was changed by a spreadsheet"
+        raise Stop("lost-digits", f"{message}; export it again, or leave such rows out with the table's `where`")
 
 
 def _existing_form(keys: pl.Series, mapping: Mapping[Formula]) -> pl.Series:

@@ -8,6 +8,7 @@ from typing import Any
 
 from mapc.diagnostics import Place, Report, Span, closest, listing, suggestion
 from mapc.formula.parser import FormulaError, parse
+from mapc.formula.printer import bracket, quote
 from mapc.formula.tree import Node as FormulaNode
 from mapc.formula.tree import walk
 from mapc.spec.located import Map, Node, Scalar, Sequence
@@ -18,6 +19,8 @@ Schema = dict[str, Any]
 _ANY_SCALAR = ["string", "number", "boolean", "null"]
 _HASH_WORD = re.compile(r" *#\S")
 _COMMENT = re.compile(" +#")
+# A column name that YAML would not take plain. Quotes around any other look like a constant's.
+_NEEDS_QUOTES = re.compile(r": | #|:$|^[][{}#&*!|>%@`,]")
 _KINDS = {Scalar: "a single value", Sequence: "a list", Map: "keys and values"}
 
 
@@ -295,6 +298,10 @@ class Formula(Shape):
             _misfit(node, "a column or a formula", report, "name a column, or start a formula with =")
         elif node.text.lstrip().startswith("="):
             return self._parse(node, report)
+        elif node.style and not _NEEDS_QUOTES.search(node.text):
+            text = node.text.strip()
+            fix = f"write ={quote(text)} for the text, or ={bracket(text)} for the column"
+            report.error("missing-equals", node, "YAML drops quotes, so this could be a column or a constant", fix)
         else:
             return Written(node, FormulaNode("column", node.text, 0, len(node.text)))
         return None
