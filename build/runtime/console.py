@@ -1,5 +1,7 @@
 """How every command speaks and ends, whether it is `mapc` or a generated script. Needs no Polars."""
 
+import atexit
+import gc
 import io
 import signal
 import sys
@@ -18,6 +20,8 @@ def plain_failures() -> Iterator[None]:
         # A Windows pipe cannot hold every character of users' data.
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(errors="backslashreplace")
+    # Python would search every object for garbage as it exits.
+    atexit.register(gc.freeze)
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     try:
         yield

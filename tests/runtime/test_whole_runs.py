@@ -89,7 +89,7 @@ def test_replacements_that_multiply_are_refused(project):
     for _ in range(9):
         formula = f'SUBSTITUTE({formula}, "a", "{"a" * 50}")'
     project.write("things.csv", "key,text\nA,a\n")
-    project.write("things.yaml", PLAIN.replace("Text__c: text", f"Text__c: ={formula}"))
+    project.write("things.yaml", PLAIN.replace("Text__c: text", f"Text__c: '={formula}'"))
     result = project.run("things").result
     assert (result.code, "limit-exceeded" in result.stderr) == (2, True)
 
