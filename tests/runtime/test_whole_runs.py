@@ -1,9 +1,13 @@
 """Runs that must stop, end or reject, whatever else their source holds."""
 
+import os
+import subprocess
 from datetime import date
 
 import pytest
 from openpyxl import Workbook
+
+from support.project import MAPC
 
 THINGS = "object: Thing__c\noperation: upsert\nkey: Key__c\n"
 PLAIN = THINGS + "source: {file: things.csv}\nfields: {Key__c: key, Text__c: text}\n"
@@ -108,3 +112,16 @@ def test_a_date_pattern_also_takes_a_workbook_s_date_cells(project):
     fields = 'fields:\n  Key__c: key\n  Date__c: =DATEVALUE([day], "ddMMyyyy")\n'
     project.write("things.yaml", THINGS + "source: {file: things.xlsx}\n" + fields)
     assert project.run("things").column("Date__c") == ["2024-01-31", "2024-02-01"]
+
+
+@pytest.mark.skipif(os.name != "posix", reason="needs a pseudo-terminal")
+def test_a_terminal_gets_a_progress_bar_and_a_pipe_does_not(project):
+    project.write("things.csv", "key,text\nA,a\n")
+    project.write("things.yaml", PLAIN)
+    screen, terminal = os.openpty()
+    subprocess.run([*MAPC, "run"], cwd=project.folder, stderr=terminal, env=os.environ | {"TERM": "xterm"}, check=True)
+    shown = os.read(screen, 10_000)
+    os.close(screen)
+    os.close(terminal)
+    assert (b"things" in shown, b"100%" in shown) == (True, True)
+    assert project.run("things").result.stderr == ""

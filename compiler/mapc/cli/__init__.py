@@ -17,7 +17,7 @@ COMMANDS = (
 def main(arguments: list[str] | None = None) -> None:
     arguments = sys.argv[1:] if arguments is None else arguments
     # Nearly all that a command makes lives until it ends; searching it for garbage took a third of a large build.
-    gc.set_threshold(500_000)
+    gc.set_threshold(5_000_000)
     app = typer.Typer(add_completion=False, no_args_is_help=True, rich_markup_mode=None, pretty_exceptions_enable=False)
     app.callback(invoke_without_command=True)(_root)
     # Only the command that is asked for is imported, which keeps start-up short.

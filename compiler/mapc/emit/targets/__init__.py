@@ -58,7 +58,10 @@ def _narrowed(mapping: Mapping[Formula], loaders: dict[str, Loader]) -> Mapping[
 
     return replace(
         mapping,
-        outputs=tuple(replace(output, field=narrow(output.field)) for output in mapping.outputs),
+        outputs=tuple(
+            output if (field := narrow(output.field)) is output.field else replace(output, field=field)
+            for output in mapping.outputs
+        ),
         reference_keys={by: narrow(field) for by, field in mapping.reference_keys.items()},
     )
 
