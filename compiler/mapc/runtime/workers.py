@@ -1,6 +1,5 @@
 """Runs work on batches in threads. Polars releases the interpreter's lock, so they really run side by side."""
 
-import os
 from collections import deque
 from collections.abc import Callable, Generator, Iterable
 from concurrent.futures import Future, ThreadPoolExecutor
@@ -10,8 +9,8 @@ from typing import TypeVar
 T = TypeVar("T")
 R = TypeVar("R")
 
-# One thread reads the source, and cannot feed more than a few.
-WORKERS = min(os.cpu_count() or 1, 4)
+# Each holds a batch in memory. Reading and writing have threads of their own, which could not keep up with many more.
+WORKERS = 2
 
 
 def in_order(work: Callable[[T], R], items: Iterable[T]) -> Generator[R, None, None]:
