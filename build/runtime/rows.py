@@ -18,7 +18,7 @@ from .model import CLEARED, COPIED, Field, Mapping, fold
 from .problems import Effect, Problem
 from .source.reader import Batch
 from .stop import Stop
-from .values import MOMENT, NUMBER, Finding, Origin, Scope, Value, as_text, comparable, lost, without
+from .values import MOMENT, NUMBER, Finding, Origin, Scope, Value, as_text, comparable, lost, repeated, without
 
 ROOT_CAUSE = "; the root cause: "
 _DTYPES: dict[str, pl.DataType] = {
@@ -155,11 +155,9 @@ class Rows:
     def conform(self, value: Value, rule: Field) -> Value:
         """As `conform`, but a table's values are judged once each, rather than for every row that looks them up."""
         origin = value.origin
-        table = (
-            self.context.tables[origin.place.removeprefix("tables.")] if origin and origin.entries is not None else None
-        )
-        if origin is None or origin.entries is None or table is None or origin.stored_numbers is not None:
+        if origin is None or origin.entries is None or origin.stored_numbers is not None:
             return conform(value, rule)
+        table = self.context.tables[origin.place.removeprefix("tables.")]
         if (origin.column, rule) not in table.conformed:
             cells = table.index.frame[f"value:{origin.column}"]
             scope = replace(self.scope, size=len(cells), has_controls=table.has_controls)
@@ -219,7 +217,7 @@ class Rows:
         )
 
     def _constant(self, constant: Any, dtype: pl.DataType) -> Value:
-        return Value(self.scope, pl.Series([constant], dtype=dtype).new_from_index(0, self.scope.size), constant=True)
+        return Value(self.scope, repeated(constant, self.scope.size, dtype), constant=True)
 
 
 def refuse(findings: Iterable[Finding], rows: Rows, path: Path | str, *effects: Effect) -> None:

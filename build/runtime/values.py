@@ -144,7 +144,7 @@ class Value:
 
     def mask(self, *effects: Effect) -> pl.Series:
         """True for the rows that have a finding with one of these effects."""
-        rows = pl.Series([False]).new_from_index(0, self.scope.size)
+        rows = repeated(False, self.scope.size)
         for finding in self.findings:
             if finding.problem.effect in effects:
                 rows.scatter(finding.at, True)
@@ -186,14 +186,19 @@ def series(expr: pl.Expr) -> pl.Series:
     return pl.select(expr).to_series()
 
 
+def repeated(value: object, size: int, dtype: pl.DataType | None = None) -> pl.Series:
+    """As `pl.repeat`, without the cost of running a query."""
+    return pl.Series([value], dtype=dtype).new_from_index(0, size)
+
+
 def blanks(dtype: pl.DataType, size: int) -> pl.Series:
-    return pl.Series([None], dtype=dtype).new_from_index(0, size)
+    return repeated(None, size, dtype)
 
 
 def among(where: pl.Series, found: pl.Series) -> pl.Series:
     """Spread a test that was made of only the rows `where` is true back over all rows."""
     at = pl.int_range(len(where), dtype=pl.UInt32, eager=True).filter(where)
-    return pl.Series([False]).new_from_index(0, len(where)).scatter(at.filter(found), True)
+    return repeated(False, len(where)).scatter(at.filter(found), True)
 
 
 def without(data: pl.Series, where: pl.Series) -> pl.Series:
@@ -204,7 +209,7 @@ def without(data: pl.Series, where: pl.Series) -> pl.Series:
 def lost(before: pl.Series, after: pl.Series) -> pl.Series:
     """Which rows have a value in `before`, and none in `after`, which was made from it."""
     if before.null_count() == after.null_count():
-        return pl.Series([False]).new_from_index(0, len(before))
+        return repeated(False, len(before))
     return before.is_not_null() & after.is_null()
 
 

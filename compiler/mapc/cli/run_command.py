@@ -38,7 +38,7 @@ def command(
     try:
         compiled = compile_selection(specs, Request(path, describe, source, running=True))
     finally:
-        if out.is_dir() and not (compiled and passes(compiled.report, strict)):
+        if not (compiled and passes(compiled.report, strict)):
             out_folder.clear_all(out, [spec.name for spec in specs], source)
     conclude(compiled.report, form, strict)
 

@@ -15,9 +15,9 @@ from mapc.lint.implied_spec import Job
 from mapc.lint.loaders import Loader, fault
 from mapc.lint.text import LoadFile
 from mapc.runtime.duplicates import settle
-from mapc.runtime.evaluate import PROBLEMS, Evaluated, evaluate, prepare
+from mapc.runtime.evaluate import PROBLEMS, Evaluated, evaluate, prepare, row_problems
 from mapc.runtime.model import Mapping
-from mapc.runtime.problems import Effect
+from mapc.runtime.problems import Effect, Problem
 from mapc.runtime.rows import Formula, Rows
 from mapc.runtime.source.names import column_key
 from mapc.runtime.source.reader import Batch, open_source
@@ -154,16 +154,7 @@ def _never_stopping(formula: Formula) -> Formula:
 
 def _suspects(batch: Batch) -> Iterator[pl.DataFrame]:
     """Only a repeated header is sure not to be a record."""
-    records = [
-        (
-            row,
-            "",
-            None,
-            rule,
-            message.partition(";")[0],
-            "delete the row",
-            "reject" if rule == "repeated-header" else "note",
-        )
+    yield row_problems(
+        (row, Problem(rule, message, "delete the row", Effect.REJECT if rule == "repeated-header" else Effect.NOTE))
         for row, rule, message in batch.suspects
-    ]
-    yield pl.DataFrame(records, schema=PROBLEMS, orient="row")
+    )

@@ -10,7 +10,7 @@ from .cells import moments, words
 from .functions import ids
 from .functions.text import tidy_list, units
 from .model import Field
-from .values import FAILURES, MOMENT, NUMBER, Value, among, as_text, comparable, lost, series, without
+from .values import FAILURES, MOMENT, NUMBER, Value, among, as_text, blanks, comparable, lost, series, without
 
 
 def conform(value: Value, field: Field) -> Value:
@@ -78,7 +78,7 @@ def _multipicklist(value: Value, field: Field) -> Value:
     checked = _picklist(Value(replace(value.scope, size=items.height), items["item"]), field)
     chosen = items.with_columns(item=checked.data).unique(maintain_order=True)
     lists = chosen.group_by("at", maintain_order=True).agg("item")
-    joined = pl.Series(dtype=pl.String).clear(value.scope.size).scatter(lists["at"], lists["item"].list.join(";"))
+    joined = blanks(pl.String(), value.scope.size).scatter(lists["at"], lists["item"].list.join(";"))
     result = value.become(joined)
     for finding in checked.findings:
         at = items["at"].gather(finding.at)

@@ -1,6 +1,6 @@
 """Runs a mapping over one batch of rows. Nothing here depends on any other batch."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from datetime import date
 from pathlib import Path
@@ -16,7 +16,21 @@ from .rows import Context, Formula, Rows, refuse
 from .source.reader import Batch
 from .stop import Stop
 from .tables import load_table
-from .values import FAILED, FAILURES, NUMBER, Finding, Findings, Origin, Value, as_text, comparable, lost, series
+from .values import (
+    FAILED,
+    FAILURES,
+    NUMBER,
+    Finding,
+    Findings,
+    Origin,
+    Value,
+    as_text,
+    blanks,
+    comparable,
+    lost,
+    repeated,
+    series,
+)
 
 # Findings once they leave their batch: `row` is the spreadsheet's, and `field` is blank for the whole row.
 PROBLEMS = pl.Schema(
@@ -51,12 +65,11 @@ def prepare(mapping: Mapping[Formula], folder: Path, today: date, parents: dict[
     for name, table in mapping.tables.items():
         context.tables[name] = load_table(name, table, folder, context)
     if mapping.existing:
-        known = load_table(
-            mapping.existing, replace(mapping.tables[mapping.existing], ignore_case=False), folder, context
-        )
-        _refuse_damaged(known.index.frame["key"], mapping)
-        keys = _existing_form(known.index.frame["key"], mapping).drop_nulls().unique()
-        context.tables[_EXISTING] = replace(known, index=Index(keys.to_frame("key")))
+        known, table = context.tables[mapping.existing], mapping.tables[mapping.existing]
+        if table.ignore_case:
+            # The key's field, not the table, says whether letter case counts.
+            known = load_table(mapping.existing, replace(table, ignore_case=False), folder, context)
+        context.tables[_EXISTING] = replace(known, index=_existing_index(known.index.frame["key"], mapping))
     return context
 
 
@@ -116,34 +129,18 @@ def gather(checks: Sequence[tuple[str, Findings]], rows: Rows, path: Path | str)
     if not found:
         return PROBLEMS.to_frame()
     refuse([finding for *_, finding in found], rows, path, Effect.STOP)
-    kinds = [
-        (
-            field,
-            (each := finding.problem).rule,
-            each.message,
-            each.fix,
-            each.effect.value,
-            check,
-            each.effect in FAILURES,
-        )
-        for check, field, finding in found
-    ]
-    names = ("field", "rule", "message", "fix", "effect", "check", "failed")
-    kind = pl.Series(dtype=pl.UInt32)
-    at, value, message = pl.Series(dtype=pl.UInt32), pl.Series(dtype=pl.String), pl.Series(dtype=pl.String)
-    for number, (*_, finding) in enumerate(found):
-        size = len(finding.at)
-        kind.append(pl.Series([number], dtype=pl.UInt32).new_from_index(0, size))
+    kinds: list[tuple[str, str, str, str, int, bool]] = []
+    kind, at = pl.Series(dtype=pl.UInt32), pl.Series(dtype=pl.UInt32)
+    value, message = pl.Series(dtype=pl.String), pl.Series(dtype=pl.String)
+    for check, field, finding in found:
+        problem, size = finding.problem, len(finding.at)
+        kind.append(repeated(len(kinds), size, pl.UInt32()))
+        kinds.append((field, problem.rule, problem.fix, problem.effect.value, check, problem.effect in FAILURES))
         at.append(finding.at)
         value.append(as_text(finding.shown))
-        message.append(
-            pl.Series([finding.problem.message]).new_from_index(0, size)
-            if finding.messages is None
-            else finding.messages
-        )
-    problems = pl.DataFrame(kinds, schema=names, orient="row")[kind].with_columns_seq(
-        row=rows.numbers.gather(at), value=value, message=message
-    )
+        message.append(repeated(problem.message, size) if finding.messages is None else finding.messages)
+    shared = pl.DataFrame(kinds, schema=("field", "rule", "fix", "effect", "check", "failed"), orient="row")
+    problems = shared[kind].with_columns_seq(row=rows.numbers.gather(at), value=value, message=message)
     # A failed value goes on as a blank, so all that follows from it in one formula is an echo, as is
     # its failure in a `require` when a field has reported it.
     first = pl.struct("row", "check", pl.when(~pl.col("failed")).then("rule")).is_first_distinct()
@@ -154,6 +151,12 @@ def gather(checks: Sequence[tuple[str, Findings]], rows: Rows, path: Path | str)
             | pl.struct("row", "value", "rule").is_first_distinct()
         )
     return problems.filter(first).select_seq(PROBLEMS.names())
+
+
+def row_problems(found: Iterable[tuple[int, Problem]]) -> pl.DataFrame:
+    """PROBLEMS that belong to a whole row, and to no field or value."""
+    records = [(row, "", None, each.rule, each.message, each.fix, each.effect.value) for row, each in found]
+    return pl.DataFrame(records, schema=PROBLEMS, orient="row")
 
 
 def _ragged(batch: Batch) -> list[pl.DataFrame]:
@@ -185,23 +188,14 @@ def _filter(rows: Rows, found: list[pl.DataFrame], path: Path | str) -> tuple[Ro
 
 def _without_suspects(rows: Rows, batch: Batch, found: list[pl.DataFrame]) -> Rows:
     """Reject totals and the like, unless `where` has dropped them or the spec trusts them."""
-    trusted = rows.context.mapping.trusted
-    records = [
-        (
-            row,
-            "",
-            None,
-            rule,
-            message.partition(";")[0],
-            f"delete the row, filter it with `where`, or put {rule} in `allow_warnings`",
-            "reject",
-        )
+    doubted = [
+        (row, Problem(rule, message, f"delete the row, filter it with `where`, or put {rule} in `allow_warnings`"))
         for row, rule, message in batch.suspects
-        if rule not in trusted
+        if rule not in rows.context.mapping.trusted
     ]
-    if not records:
+    if not doubted:
         return rows
-    suspects = pl.DataFrame(records, schema=PROBLEMS, orient="row").filter(pl.col("row").is_in(rows.numbers.implode()))
+    suspects = row_problems(doubted).filter(pl.col("row").is_in(rows.numbers.implode()))
     found.append(suspects)
     return rows.only(~rows.numbers.is_in(suspects["row"].implode()))
 
@@ -213,7 +207,7 @@ def _unmet(requirement: Requirement[Formula], rows: Rows) -> Findings:
         return holds.findings
     at = rows.scope.positions.filter(broken)
     cells = [
-        pl.Series(dtype=pl.String).clear(len(at)),
+        blanks(pl.String(), len(at)),
         *(rows[column].data.filter(broken) for column in requirement.reads),
     ]
     shown = series(pl.concat_str(cells, separator=", ", ignore_nulls=True)).replace("", None)
@@ -236,12 +230,14 @@ def _absent(key: Value, context: Context) -> pl.Series:
     return known.index.find(_existing_form(key.data, context.mapping)).is_null()
 
 
-def _refuse_damaged(keys: pl.Series, mapping: Mapping[Formula]) -> None:
-    """Its row would pass for new, and overwrite the fields that an update must skip."""
-    damaged = keys.filter(keys.str.contains(forms.LOST_DIGITS) | lost(keys, _existing_form(keys, mapping))).sort()
+def _existing_index(exported: pl.Series, mapping: Mapping[Formula]) -> Index:
+    keys = _existing_form(exported, mapping)
+    # The row of such a key would pass for new, and overwrite the fields that an update must skip.
+    damaged = exported.filter(exported.str.contains(forms.LOST_DIGITS) | lost(exported, keys)).sort()
     if len(damaged):
         message = f"the key {damaged[0]!r:.80} of the table {mapping.existing} was changed by a spreadsheet"
         raise Stop("lost-digits", f"{message}; export it again, or leave such rows out with the table's `where`")
+    return Index(keys.drop_nulls().unique().to_frame("key"))
 
 
 def _existing_form(keys: pl.Series, mapping: Mapping[Formula]) -> pl.Series:

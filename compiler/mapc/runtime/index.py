@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import polars as pl
 
-from .values import comparable, series, without
+from .values import blanks, comparable, series, without
 
 # Control characters are rejected in loaded values, so this cannot be part of a key.
 PART_SEPARATOR = "\x1f"
@@ -38,6 +38,6 @@ class Index:
     def find(self, keys: pl.Series) -> pl.Series:
         """Each key's position in `frame`, or null."""
         if self.frame.is_empty():
-            return pl.Series(dtype=pl.UInt32).clear(len(keys))
+            return blanks(pl.UInt32(), len(keys))
         at = self._hashes.search_sorted(keys.hash(self._seed)).clip(0, len(self._hashes) - 1)
         return without(at, self.frame["key"].gather(at).ne_missing(keys))

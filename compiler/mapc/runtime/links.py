@@ -13,7 +13,7 @@ from .problems import Effect, Problem
 from .rows import Context, Formula, Rows
 from .source.reader import open_source
 from .source.settings import Source
-from .values import Origin, Scope, Value, comparable
+from .values import Origin, Scope, Value, blanks, comparable
 
 _NAMED_IN_A_LOOP = 8
 _LOOP = Problem("parent-loop", "", "correct the parent of one row in the loop", Effect.INSIST)
@@ -88,7 +88,7 @@ def _without_loops(link: Value, keys: pl.Series, mapping: Mapping[Formula], inde
     ignore_case = not mapping.output(mapping.key[0]).field.case_sensitive
     own = link.route.eq_missing(f"{mapping.object}.{mapping.key[0]}")
     nodes = index.find(comparable(keys, ignore_case))
-    parents = pl.Series(dtype=pl.UInt32).clear(index.frame.height)
+    parents = blanks(pl.UInt32(), index.frame.height)
     parents = parents.scatter(nodes.filter(own), index.find(comparable(link.data.filter(own), ignore_case)))
     # Each step doubles the distance climbed. Whatever is still reached after more steps than rows lies on a loop.
     reached = parents

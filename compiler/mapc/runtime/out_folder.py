@@ -37,6 +37,8 @@ def staging(out: Path) -> Iterator[Path]:
 
 def clear_all(out: Path, specs: Iterable[str], source: Path | None) -> None:
     """For a run that stops before it starts."""
+    if not out.is_dir():
+        return
     with staging(out):
         for name in specs:
             clear(out / name, source)

@@ -9,7 +9,7 @@ from .conform import conform, selections
 from .model import CLEARED, COPIED, Output
 from .problems import Problem
 from .rows import Formula, Rows
-from .values import FAILURES, Value, as_text, comparable, lost, series, without
+from .values import FAILURES, Value, as_text, comparable, lost, repeated, series, without
 
 # A column is worth computing once per distinct cell if a sample of it repeats itself this much.
 _SAMPLE = 1024
@@ -41,7 +41,7 @@ def _by_policy(value: Value, output: Output[Formula], new: pl.Series | None) -> 
     blank = value.data.is_null()
     if value.route is not None:
         blank &= value.route.ne_missing(CLEARED)
-    needed = pl.Series([output.blank == "reject"]).new_from_index(0, value.scope.size)
+    needed = repeated(output.blank == "reject", value.scope.size)
     if new is not None and output.needed_when_new:
         needed |= new
     failed = value.mask(*FAILURES)
@@ -132,7 +132,7 @@ def _allowed_by_controller(value: Value, output: Output[Formula], controller: Va
     pairs = [f"{option}\n{item}" for option, allowed in output.dependency.allowed.items() for item in allowed]
     judged = chosen.is_in([*known, ""]) & items["item"].is_in(output.field.values)
     wrong = items["at"].filter(judged & ~(chosen + "\n" + items["item"]).is_in(pairs))
-    where = pl.Series([False]).new_from_index(0, len(choice)).scatter(wrong.unique(), True)
+    where = repeated(False, len(choice)).scatter(wrong.unique(), True)
     if barred := [f"{option}\n{label}" for option, labels in output.dependency.barred.items() for label in labels]:
         given = comparable(as_text(output.value(rows).data), ignore_case=True)
         where |= (choice + "\n" + given).is_in(barred).fill_null(False)

@@ -39,8 +39,7 @@ def run(build: Build, specs: Sequence[str], options: Options, progress: Progress
         sources = {name: options.source or _own_source(build, mappings[name]) for name in specs}
     except Stop:
         # Or the files of another environment would lie where this one's are expected.
-        if options.out.is_dir():
-            out_folder.clear_all(options.out, specs, options.source)
+        out_folder.clear_all(options.out, specs, options.source)
         raise
     wanted = {parent for mapping in mappings.values() for parent in mapping.all_parents}
     today = options.today or date.today()

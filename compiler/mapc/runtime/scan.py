@@ -77,17 +77,13 @@ def keyed_rows(spec: str, claims: pl.DataFrame, problems: pl.DataFrame) -> pl.Da
 
 
 def evaluated(
-    batches: Iterable[Batch],
-    context: Context,
-    path: Path,
-    then: Callable[[Batch, Evaluated], R],
-    links_too: bool = False,
+    batches: Iterable[Batch], context: Context, path: Path, then: Callable[[Batch, Evaluated], R]
 ) -> Generator[R, None, None]:
     """Evaluate each batch and apply `then` to it, in worker threads; the results come in source order."""
     symbols: dict[str, str] = {}
 
     def work(batch: Batch) -> tuple[Batch, dict[str, str], R]:
-        outcome = evaluate(batch, context, path, symbols, links_too)
+        outcome = evaluate(batch, context, path, symbols)
         return batch, outcome.rows.scope.symbols, then(batch, outcome)
 
     with closing(in_order(work, batches)) as results:
