@@ -21,11 +21,13 @@ class Repeats:
     """`superseded` rows lost to another under `duplicates: first`, `last` or `latest`, and count as filtered.
 
     `losers` adds those rejected for a repeated key: all the rows that a key does not stand for.
+    `contested` rows share their key, and were rejected because their rank under `latest` could not be read.
     """
 
     problems: pl.DataFrame
     superseded: pl.Series
     losers: pl.Series
+    contested: pl.Series
 
     @property
     def dropped(self) -> pl.Series:
@@ -36,22 +38,20 @@ class Repeats:
 class Duplicates:
     """Judges the claims of one batch after another, in source order."""
 
-    def __init__(self, mapping: Mapping[Formula], outvoted: pl.Series = _NO_ROWS) -> None:
-        """`outvoted` is what the function of that name gave for the whole source, if the policy `looks_ahead`."""
+    def __init__(self, mapping: Mapping[Formula], all_claims: pl.DataFrame | None = None) -> None:
+        """`all_claims` are those of the whole source, which a policy that `looks_ahead` needs."""
         self._mapping = mapping
-        self._outvoted = outvoted.sort()
+        self._outvoted, self._contested = (_NO_ROWS, _NO_ROWS) if all_claims is None else _vote(mapping, all_claims)
         self._seen = {name: _Seen() for name in mapping.constraints}
 
     def judge(self, claims: pl.DataFrame) -> Repeats:
-        superseded = losers = _NO_ROWS
+        superseded = losers = contested = _NO_ROWS
         problems = [pl.DataFrame(schema=PROBLEMS)]
         for name, fields in self._mapping.constraints.items() if claims.height else ():
             rivals = claims.filter(~claims["@row"].is_in(superseded.implode())) if len(superseded) else claims
             if name == "@key" and looks_ahead(self._mapping):
-                first, last = claims["@row"][0], claims["@row"][-1]
-                superseded = losers = self._outvoted[
-                    self._outvoted.search_sorted(first) : self._outvoted.search_sorted(last + 1)
-                ]
+                superseded = losers = _within(self._outvoted, claims["@row"])
+                contested = _within(self._contested, claims["@row"])
                 continue
             later = self._seen[name].repeats(rivals[name], rivals["@row"])
             losers = later["row"] if name == "@key" else losers
@@ -60,7 +60,7 @@ class Duplicates:
             elif later.height:
                 spelled = rivals[f"{name}:spelled"].gather(rivals["@row"].search_sorted(later["row"]))
                 problems.append(_as_problems(later, spelled, name, fields))
-        return Repeats(pl.concat(problems), superseded, losers)
+        return Repeats(pl.concat(problems), superseded, losers, contested)
 
 
 def looks_ahead(mapping: Mapping[Formula]) -> bool:
@@ -68,20 +68,26 @@ def looks_ahead(mapping: Mapping[Formula]) -> bool:
     return mapping.duplicates in ("last", "latest")
 
 
-def outvoted(mapping: Mapping[Formula], claims: pl.DataFrame) -> pl.Series:
-    """The rows that lose to another under `last` or `latest`, given every claim of the source."""
-    rivals = claims.drop_nulls("@key")
-    if mapping.duplicates == "last":
-        return rivals["@row"].filter(~rivals["@key"].is_last_distinct())
-    # A row whose rank could not be read is rejected for that; nobody knows that it lost.
-    rivals = rivals.filter(~pl.col("@unranked")).sort("@rank", descending=True, nulls_last=True, maintain_order=True)
-    return rivals["@row"].filter(~rivals["@key"].is_first_distinct())
-
-
 def settle(mapping: Mapping[Formula], claims: pl.DataFrame) -> Repeats:
     """Judge claims that are all at hand."""
     claims = claims.cast({"@row": pl.UInt32}).sort("@row")
-    return Duplicates(mapping, outvoted(mapping, claims) if looks_ahead(mapping) else _NO_ROWS).judge(claims)
+    return Duplicates(mapping, claims if looks_ahead(mapping) else None).judge(claims)
+
+
+def _vote(mapping: Mapping[Formula], claims: pl.DataFrame) -> tuple[pl.Series, pl.Series]:
+    """The rows that lose to another under `last` or `latest`, and those that nobody knows to have won or lost."""
+    rivals = claims.drop_nulls("@key")
+    if mapping.duplicates == "last":
+        return rivals["@row"].filter(~rivals["@key"].is_last_distinct()), _NO_ROWS
+    unranked = rivals["@unranked"]
+    contested = rivals["@row"].filter(unranked & rivals["@key"].is_duplicated()) if unranked.any() else _NO_ROWS
+    rivals = rivals.filter(~unranked).sort("@rank", descending=True, nulls_last=True, maintain_order=True)
+    return rivals["@row"].filter(~rivals["@key"].is_first_distinct()).sort(), contested
+
+
+def _within(rows: pl.Series, batch: pl.Series) -> pl.Series:
+    """Both are ascending."""
+    return rows[rows.search_sorted(batch[0]) : rows.search_sorted(batch[-1] + 1)]
 
 
 class _Run(NamedTuple):

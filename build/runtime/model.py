@@ -21,7 +21,9 @@ COPIED = "@file"
 INLINE_VALUE = "value"
 MAX_RECORD_CHARACTERS = 400_000
 # Rows that the reader takes for something other than data, unless `allow_warnings` names the rule.
-SUSPECT_ROWS = ("totals-row", "units-row", "repeated-header")
+SWALLOWED_ROWS = "swallowed-rows"
+NOT_RECORDS = ("totals-row", "units-row", "repeated-header")
+SUSPECT_ROWS = (*NOT_RECORDS, SWALLOWED_ROWS)
 
 
 def fold(text: str) -> str:

@@ -9,7 +9,7 @@ from typing import TypeVar
 import polars as pl
 
 from . import links
-from .duplicates import Duplicates, Repeats, looks_ahead, outvoted
+from .duplicates import Duplicates, Repeats, looks_ahead
 from .evaluate import Evaluated, evaluate
 from .index import Index
 from .rows import ROOT_CAUSE, Context
@@ -116,7 +116,7 @@ def _duplicates_in(context: Context, path: Path) -> Duplicates:
         ) as parts,
     ):
         claims = list(parts)
-    return Duplicates(mapping, outvoted(mapping, pl.concat(claims))) if claims else Duplicates(mapping)
+    return Duplicates(mapping, pl.concat(claims) if claims else None)
 
 
 def _settled(batch: Batch, outcome: Evaluated, duplicates: Duplicates) -> Settled:

@@ -10,6 +10,7 @@ WESTERN = [
     "é", "Café", "Müller", "Straße", "Peña", "São João", "O’Brien’s", "d’été l’a", "€5 £3 ¥2", "“quoted” – and—so…",
     "„Gruß“", "«\u00a0été\u00a0»", "Miloš Šimek", "Dušan Žižek", "cœur", "¿Qué? ¡Sí!", "Acme® Pro™", "20°C 5m² 3m³ ½",
     "Þórður", "Åsa Ærø", "CONCEIÇÃO", "Mon–Fri", "n° 5, 1ª", "I—we", "Hämäläinen", "ééééé", "JOSÉ’S CAFÉ",
+    "Guðmundsdóttir", "Novotný", "Camões", "Magalhães", "Forlì", "Genève", "Søren", "£5k", "Nº12", "irmãs",
 ]  # fmt: skip
 
 
@@ -41,7 +42,8 @@ def test_utf8_with_one_broken_byte(saved, monkeypatch, name, between):
         *(("mac-roman", name) for name in ["Renée", "Müller", "Köln", "Björn", "Peña", "García", "François", "O’Neil"]),
         *(("mac-roman", name) for name in ["Sánchez", "López", "Straße", "Jäger", "São Paulo", "Ramón", "Émile"]),
         *(("cp850", name) for name in ["Renée", "Müller", "Köln", "Peña", "García", "François", "Jäger", "López"]),
-        ("cp1250", "Wałęsa"),
+        *(("cp1250", name) for name in ["Wałęsa", "Łukasz", "Dvořák", "Němec", "Győr", "Braşov"]),
+        *(("cp1254", name) for name in ["Yılmaz", "Şahin", "Erdoğan", "İzmir", "Ayşe"]),
         ("cp1251", "Иван"),
         ("shift_jis", "やまだ"),
     ],
@@ -51,6 +53,13 @@ def test_other_code_pages_stop_until_declared(saved, encoding, name):
     message = refusal(path, ["Name"])
     assert "row 3" in message and "`source.encoding`" in message
     assert read_table(path, ["Name"], encoding=encoding).rows[3] == [name]
+
+
+@pytest.mark.parametrize("name", ["JOSÉ’S", "NESTLÉ®"])
+def test_windows_1252_that_is_also_valid_utf8(saved, name):
+    path = saved(f"Id,Name\n1,{name}\n", "cp1252")
+    assert "row 2" in refusal(path, ["Name"])
+    assert read_table(path, ["Name"], encoding="windows-1252").rows == {2: [name]}
 
 
 def test_a_declared_encoding_does_not_garble_a_file_saved_again_as_utf8(saved):

@@ -63,3 +63,47 @@ def test_a_list_of_units_is_data(saved):
 def test_repeated_header(saved, row):
     table = read_table(saved(HEADER + ROWS + row + "Id,x,y,1\n"), ["Name"])
     assert table.suspects == {4: "repeated-header"}
+
+
+@pytest.mark.parametrize("delimiter", ",;\t|")
+@pytest.mark.parametrize(
+    "text",
+    [
+        HEADER + '1,Kiln Co,",5\n2,Hose Ltd,",6\n',
+        HEADER + '1,"Kiln Co,Leeds,5\n\n2,Hose Ltd,York,6\n3,Pipe 5",Hull,7\n',
+        HEADER + '"1,Kiln Co,Leeds,5\n2",Hose Ltd,York,6\n',
+        HEADER + 'a,Kiln Co,Leeds,"\nb,Hose Ltd,York,"\n',
+        'Id,Name\nA-1,"Kiln Co\nA-2,Pipe 5"\n',
+    ],
+)
+def test_rows_between_two_stray_quotes(saved, text, delimiter):
+    assert read_table(saved(text.replace(",", delimiter)), ["Id", "Name"]).suspects == {2: "swallowed-rows"}
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        'Id,Name\n1,"Hello\nWorld, again"\n',
+        'Id,Name,Zip\n1,"12 Main St, Apt 4\nSpringfield, IL",62701\n',
+        HEADER + '1,"Kiln, Forge, Hose\nLeeds, UK",Leeds,5\n',
+        HEADER + '1,"a,b,c,d\n2,e,f,g",Leeds,5\n',
+    ],
+)
+def test_cells_of_several_lines_that_are_no_rows(saved, text):
+    assert not read_table(saved(text), ["Id", "Name"]).suspects
+
+
+def test_a_filter_does_not_hide_swallowed_rows(project):
+    project.write("things.csv", 'key,text,state\nA1,",old\nA2,b,new\nA3,",old\n')
+    spec = """
+        object: Thing__c
+        operation: upsert
+        key: Key__c
+        source: {file: things.csv}
+        where: =[state] = "new"
+        fields: {Key__c: key, Long__c: text}
+        """
+    project.write("things.yaml", spec)
+    assert project.run("things").broken_rules == [(2, "", "swallowed-rows")]
+    project.write("things.yaml", spec + "allow_warnings: swallowed-rows")
+    assert project.run("things").summary["filtered"] == 1

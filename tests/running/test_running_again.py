@@ -86,3 +86,12 @@ def test_a_row_of_the_wrong_width_does_not_fit_among_its_like(project, good, mis
 def test_rows_without_a_header_keep_their_delimiter(project):
     write(project, b"A;a;2024-01-01\nB;x,y,z;never\n", "header: false, columns: [key, text, date]")
     assert mended(project).column("Text__c") == ["x,y,z"]
+
+
+def test_a_row_that_may_have_lost_to_a_later_one_is_left_out(project):
+    write(project, b"key,text,date\nA,new,2025-01-01\nA,old,never\nB,alone,never\n")
+    with (project.specs / "things.yaml").open("a") as spec:
+        spec.write("duplicates: {latest: date}\n")
+    first = project.run("things")
+    assert (first.column("Text__c"), first.summary["rejected"]) == (["new"], 2)
+    assert mended(project).column("Text__c") == ["alone"]

@@ -38,7 +38,7 @@ def lookup(typer: Typer, function: Function, node: Node, hint: Type | None) -> T
     if column is None:
         return failure(typer.place(node))
     for key in keys:
-        refuse_invented_key(key, typer.report)
+        refuse_invented_key(key, typer.report, of_record=False)
     table.used[column] = None
     return typer.term(function.call, Type.CELL, node, keys, table=table.name, column=column)
 
@@ -135,19 +135,23 @@ def find_spec(name: str, place: Place, scope: Scope) -> Spec | None:
     return spec
 
 
-def refuse_invented_key(key: Term, report: Report) -> None:
-    """`"A-" & [Id]` gives "A-" for a blank Id, and every such row would then be one record."""
+def refuse_invented_key(key: Term, report: Report, of_record: bool = True) -> None:
+    """`"A-" & [Id]` gives "A-" for a blank Id, and every such row would then be one record.
+
+    JOIN makes one key of (1, blank) and (blank, 1). Only a table may be keyed so, as by a name with a middle part.
+    """
     if key.call in ("text.concat", "text.join"):
         parts = key.args[key.call == "text.join" :]
         blankable = [part for part in parts if _may_be_blank(part)]
-        if blankable and (key.call == "text.concat" or len(blankable) < len(parts)):
+        only_columns = key.call == "text.join" and len(blankable) == len(parts)
+        if blankable and not (only_columns and (len(parts) == 1 or not of_record)):
             message = "this would give a key even where the column is blank"
             report.error("invented-key", key.place, message, 'join the parts with KEY, as in KEY("A-", [Id])')
             return
     if key.call != "row.lookup":
         for position in key.branches or range(len(key.args)):
             if key.args[position].type is Type.TEXT:
-                refuse_invented_key(key.args[position], report)
+                refuse_invented_key(key.args[position], report, of_record)
 
 
 def _may_be_blank(term: Term) -> bool:

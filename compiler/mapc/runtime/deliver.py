@@ -62,7 +62,7 @@ class Delivery(ExitStack):
         # Fixed and run again alone, a duplicate would overwrite the row that it repeats.
         # A total would pass for a record, without the rows that gave it away.
         apart = settled.problems["row"].filter(settled.problems["rule"].is_in(("row-width", *SUSPECT_ROWS)))
-        left_out = pl.concat([settled.repeats.dropped, apart])
+        left_out = pl.concat([settled.repeats.dropped, settled.repeats.contested, apart])
         again = settled.rejected.filter(~settled.rejected.is_in(left_out.implode()))
         self._rejected_rows.write(
             settled.batch.records(again).insert_column(0, again.alias("@row")), settled.batch.ragged

@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import BinaryIO
 
 from ..stop import Stop
+from .garbled import SIGNS
 
 _SAMPLE_BYTES = 1 << 16
 _MARKS = {
@@ -18,32 +19,13 @@ _MARKS = {
     codecs.BOM_UTF16_LE: "utf-16",
     codecs.BOM_UTF16_BE: "utf-16",
 }
-_FIX = "save the file as CSV UTF-8, or set `source.encoding`"
-
-# Windows-1252 decodes nearly any bytes, so only the resulting text can show that they were something else.
-# The pattern suits both `re` and Polars.
-_TRAIL = "[\u00a0-¿€‚ƒ„…†‡ˆ‰Š‹ŒŽ‘’“”•–—˜™š›œžŸ]"
-NOT_WINDOWS_1252 = "|".join(
-    [
-        # UTF-8: CafÃ©, Oâ€™Neil
-        f"[ÂÃÄÅ]{_TRAIL}|â[€‚„]{_TRAIL}|á[º»]{_TRAIL}|ðŸ|ï¿½|ï»¿|(?:[Æ-ß]{_TRAIL}|[à-ï]{_TRAIL}{_TRAIL}){{2}}",
-        # Mac Roman: RenŽe, MŸller, Bjšrn, OÕNeil
-        "[a-z][ŽŸŠŒ]|[A-Z][ŽŸŠ][a-z]|[B-DF-HJ-NP-TV-Zb-df-hj-np-tv-z]š[bdf-hmrs]|Kšl|[a-z]Õ|OÕ[A-Z]",
-        # Mac Roman's Spanish letters turn into dashes and apostrophes, which only some words tell from real ones
-        "[A-Za-z][aeiou]–[aeo][sz]?[^a-z ]|[a-z][cdr]’(?:a|guez|az)[^a-zà-ÿ]|[a-z]—n[^a-zà-ÿ]|[^A-Za-z][B-HJ-Z]—[a-z]",
-        # Mac Roman, MS-DOS and Central European letters: symbols inside a word
-        "[A-Za-z][‚ƒˆ‰¤]|ƒ[a-z]|[A-Za-z][„”†‡˜‹›¢¡§¿¹³][a-zà-ÿ]",
-        # Cyrillic, Greek and Japanese: words with no plain letter
-        "[À-ß][à-ÿ]{3}|[À-ß]{2}[ÎÐÒ][À-ß]|[‚ƒ][^ ][‚ƒ]",
-    ]
-)
 
 
 @dataclass(frozen=True)
 class Encoding:
     name: str
-    doubtful: bool = False
-    """Windows-1252 was detected, not declared, so the text must not match NOT_WINDOWS_1252."""
+    guessed: bool = False
+    """Neither a mark nor the spec vouches for it, so the text is checked by `garbled`."""
 
 
 def find_encoding(path: Path, file: BinaryIO, declared: str | None, *, whole_file: bool) -> Encoding:
@@ -70,10 +52,10 @@ def find_encoding(path: Path, file: BinaryIO, declared: str | None, *, whole_fil
     sample += re.split(rb"[\x00-\x7f]", file.read(_SAMPLE_BYTES), maxsplit=1)[0]  # Ends on a whole character.
     words = [word for word in sample.split() if not word.isascii()]
     found = _detect(b" ".join(words[:100]), ["utf_8", "cp1252"])
-    if name and found == "utf-8":
+    if name and found == "utf-8" and not re.search(SIGNS[found], b" ".join(words).decode(errors="replace")):
         raise _not_as_declared(path, "UTF-8, not", declared)
     # If nothing fits, strict decoding goes on to name the row at fault.
-    return Encoding(name or found or "utf-8", doubtful=not name and found == "windows-1252")
+    return Encoding(name or found or "utf-8", guessed=not name)
 
 
 def _not_as_declared(path: Path, finding: str, declared: str | None) -> Stop:
@@ -128,14 +110,6 @@ def undecodable(path: Path, row: int, encoding: Encoding) -> Stop:
     return Stop(
         "source-encoding",
         f"{path}, row {row}: some bytes are not valid {encoding.name}, so the file is damaged, mixes encodings or "
-        f"has another one; {_FIX} (mac-roman for Excel for Mac, cp850 for MS-DOS)",
-    )
-
-
-def misdecoded(path: Path, row: int, text: str) -> Stop:
-    return Stop(
-        "source-encoding",
-        f"{path}, row {row}: the file is not valid UTF-8, and as windows-1252 it reads {text!r}, which looks garbled; "
-        f"{_FIX} (windows-1252 if that text is right, utf-8 to find a damaged row, mac-roman for Excel for Mac, "
+        "has another one; save the file as CSV UTF-8, or set `source.encoding` (mac-roman for Excel for Mac, "
         "cp850 for MS-DOS)",
     )

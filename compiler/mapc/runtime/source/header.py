@@ -9,8 +9,9 @@ from pathlib import Path
 from typing import BinaryIO
 
 from ..stop import Stop
-from .encoding import NOT_WINDOWS_1252, Encoding, find_encoding, misdecoded, undecodable, utf8_chunks
+from .encoding import Encoding, find_encoding, undecodable, utf8_chunks
 from .files import empty_file, is_workbook, open_file
+from .garbled import SIGNS, misdecoded
 from .layout import SAMPLE_ROWS, Layout, Row, find_layout, named_layouts
 from .names import column_key
 from .records import BrokenQuote, OpenQuote, read_record, with_lf
@@ -75,8 +76,8 @@ def text_start(
     if "\0" in text:
         raise Stop("source-format", f"{path} is not plain text; save it as CSV UTF-8, or set `source.encoding`")
     header = ",".join(layout.names)
-    if encoding.doubtful and layout.header.number and re.search(NOT_WINDOWS_1252, f",{header},"):
-        raise misdecoded(path, layout.header.number, header[:200])
+    if encoding.guessed and layout.header.number and re.search(SIGNS[encoding.name], f",{header},"):
+        raise misdecoded(path, layout.header.number, header[:200], encoding.name)
     return TextStart(layout, encoding, top.count(b"\n"))
 
 

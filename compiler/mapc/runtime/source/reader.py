@@ -18,6 +18,7 @@ from .names import column_key
 from .settings import Source, delimiter_meant
 from .sheet_blocks import sheet_blocks
 from .suspects import Suspect, find_suspects, first_values
+from .swallowed import find_swallowing
 from .text_blocks import TextBlocks
 from .workbook import Workbook
 
@@ -95,11 +96,14 @@ class Reader:
         numbers = block.numbers
         if numbers.width:
             numbers = numbers.filter(pl.col("row").is_in(table["row"].implode())).drop("row")
+        suspects = find_suspects(table, firsts, self.columns, at_start=at_start, at_end=block.progress == 1)
+        if self.encoding != "xlsx":
+            suspects += find_swallowing(block.table, self.delimiter)
         return Batch(
             rows=table["row"],
             cells=pl.DataFrame({name: table[str(position)] for name, position in self._used.items()}),
             ragged=ragged,
-            suspects=find_suspects(table, firsts, self.columns, at_start=at_start, at_end=block.progress == 1),
+            suspects=suspects,
             number_cells={name: numbers[str(position)] for name, position in self._used.items() if numbers.width},
             progress=block.progress,
             has_controls=block.has_controls,

@@ -16,7 +16,8 @@ import polars as pl
 from ..stop import Stop
 from . import block as limits
 from .block import Block, cell_schema, check_cell_sizes, table_of, too_large
-from .encoding import NOT_WINDOWS_1252, misdecoded, undecodable, utf8_chunks
+from .encoding import undecodable, utf8_chunks
+from .garbled import SIGNS, misdecoded
 from .header import TextStart
 from .records import BrokenQuote, OpenQuote, read_record, with_lf
 
@@ -117,12 +118,13 @@ class TextBlocks:
             except UnicodeDecodeError as error:
                 raise undecodable(self._path, self._row_at(text, error.start), encoding) from None
             raise
-        if encoding.doubtful and series.str.contains(NOT_WINDOWS_1252).item():
-            garbled = series.str.extract(NOT_WINDOWS_1252, 0).item().encode()
+        if encoding.guessed and series.str.contains(SIGNS[encoding.name]).item():
+            garbled = series.str.extract(SIGNS[encoding.name], 0).item().encode()
             offset = text.index(garbled) + 1
             before = re.split(_CELL_END, text[max(offset - 20, 0) : offset])[-1]
             after = re.split(_CELL_END, text[offset : offset + 30])[0]
-            raise misdecoded(self._path, self._row_at(text, offset), (before + after).decode(errors="ignore"))
+            shown = (before + after).decode(errors="ignore")
+            raise misdecoded(self._path, self._row_at(text, offset), shown, encoding.name)
         return series
 
     def _row_at(self, text: bytes, offset: int) -> int:

@@ -1,0 +1,46 @@
+"""Rows that vanished into a cell: one stray quote opened it, and another, in the same column further down, closed it.
+
+Such text is valid CSV of the right width, so only the cell's content gives it away.
+"""
+
+import polars as pl
+
+from .suspects import Suspect
+
+# In a narrower table, the commas and line breaks of an address fall into place by chance.
+_TELLING_WIDTH = 4
+_VERDICT = ("swallowed-rows", "a cell holds what look like further rows, as if a stray quote had opened it")
+
+
+def find_swallowing(table: pl.DataFrame, delimiter: str) -> list[Suspect]:
+    """`table` has `row`, then every cell of each row."""
+    cells = table.get_columns()[1:]
+    rows: set[int] = set()
+    for position, column in enumerate(cells if len(cells) > 1 else ()):
+        if column.count() and (column.str.len_bytes() >= len(cells)).any():
+            at = column.str.contains("\n", literal=True).arg_true()
+            if len(at):
+                at = at.filter(column.gather(at).str.count_matches(delimiter, literal=True) >= len(cells) - 1)
+            if len(at):
+                rows.update(table[at].filter(_holds_rows(position, len(cells), delimiter))["row"])
+    return [(row, *_VERDICT) for row in sorted(rows)]
+
+
+def _holds_rows(position: int, width: int, delimiter: str) -> pl.Expr:
+    """Without the two quotes, each line would be a row of the right width, and would look like one."""
+    cell = pl.col(str(position))
+    lines = cell.str.replace_all("\n+", "\n").str.split("\n")
+    before, after = pl.lit(delimiter * position), pl.lit(delimiter * (width - 1 - position))
+    widths = (before + lines.list.join("\n") + after).str.split("\n")
+    fits = widths.list.eval(pl.element().str.count_matches(delimiter, literal=True) == width - 1).list.all()
+    if position:
+        own, other = pl.col("0"), lines.list.last().str.split(delimiter).list.first()
+    else:
+        own, other = pl.col(str(width - 1)), lines.list.first().str.split(delimiter).list.last()
+    alike = own.str.contains("[0-9@]") & (_shape(own) == _shape(other))
+    unlike_prose = ~cell.str.contains(delimiter + " ", literal=True) & pl.lit(width >= _TELLING_WIDTH)
+    return fits & (alike.fill_null(False) | unlike_prose)
+
+
+def _shape(text: pl.Expr) -> pl.Expr:
+    return text.str.strip_chars().str.replace_all(r"\p{L}+", "a").str.replace_all("[0-9]+", "9")
