@@ -24,8 +24,8 @@ _MARKS = {
 @dataclass(frozen=True)
 class Encoding:
     name: str
-    guessed: bool = False
-    """Neither a mark nor the spec vouches for it, so the text is checked by `garbled`."""
+    doubtful: bool = False
+    """Nothing vouches for it, so the text must show none of `garbled.SIGNS`."""
 
 
 def find_encoding(path: Path, file: BinaryIO, declared: str | None, *, whole_file: bool) -> Encoding:
@@ -52,10 +52,11 @@ def find_encoding(path: Path, file: BinaryIO, declared: str | None, *, whole_fil
     sample += re.split(rb"[\x00-\x7f]", file.read(_SAMPLE_BYTES), maxsplit=1)[0]  # Ends on a whole character.
     words = [word for word in sample.split() if not word.isascii()]
     found = _detect(b" ".join(words[:100]), ["utf_8", "cp1252"])
-    if name and found == "utf-8" and not re.search(SIGNS[found], b" ".join(words).decode(errors="replace")):
+    surely_utf8 = found == "utf-8" and not re.search(SIGNS[found], sample.decode(errors="replace"))
+    if name and surely_utf8:
         raise _not_as_declared(path, "UTF-8, not", declared)
     # If nothing fits, strict decoding goes on to name the row at fault.
-    return Encoding(name or found or "utf-8", guessed=not name)
+    return Encoding(name or found or "utf-8", doubtful=not name and not surely_utf8)
 
 
 def _not_as_declared(path: Path, finding: str, declared: str | None) -> Stop:

@@ -76,7 +76,7 @@ def text_start(
     if "\0" in text:
         raise Stop("source-format", f"{path} is not plain text; save it as CSV UTF-8, or set `source.encoding`")
     header = ",".join(layout.names)
-    if encoding.guessed and layout.header.number and re.search(SIGNS[encoding.name], f",{header},"):
+    if encoding.doubtful and layout.header.number and re.search(SIGNS[encoding.name], f",{header},"):
         raise misdecoded(path, layout.header.number, header[:200], encoding.name)
     return TextStart(layout, encoding, top.count(b"\n"))
 

@@ -118,7 +118,7 @@ class TextBlocks:
             except UnicodeDecodeError as error:
                 raise undecodable(self._path, self._row_at(text, error.start), encoding) from None
             raise
-        if encoding.guessed and series.str.contains(SIGNS[encoding.name]).item():
+        if encoding.doubtful and series.str.contains(SIGNS[encoding.name]).item():
             garbled = series.str.extract(SIGNS[encoding.name], 0).item().encode()
             offset = text.index(garbled) + 1
             before = re.split(_CELL_END, text[max(offset - 20, 0) : offset])[-1]
