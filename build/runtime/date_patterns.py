@@ -45,6 +45,9 @@ _DIGITS = re.compile("y+|dd?|mm?|hh?|s+", re.IGNORECASE)
 def translate(pattern: str) -> str:
     """Raises ValueError, with the cause, for a pattern that does not describe a date."""
     tokens = [_STRFTIME.get(match[0], match[0]) for match in _TOKEN.finditer(pattern)]
+    if forms.OFFSET not in (_FIXED.get(token.lower()) for token in tokens):
+        # Java and Apex patterns quote the Z of a time in UTC. Skipped as text, it would leave the time a local one.
+        tokens = ["X" if token in ("'Z'", "'UTC'", "'GMT'") else token for token in tokens]
     parts: list[str] = []
     previous = ""
     for index, token in enumerate(tokens):

@@ -10,7 +10,7 @@ import polars as pl
 from . import forms, org_rules, outputs
 from .documents import Documents
 from .index import Index, joined
-from .model import NOT_RECORDS, SWALLOWED_ROWS, Mapping, Output, Requirement
+from .model import SUSPECT_ROWS, SWALLOWED_ROWS, Mapping, Output, Requirement
 from .problems import Effect, Problem
 from .rows import Context, Formula, Rows, refuse
 from .source.reader import Batch
@@ -81,9 +81,9 @@ def evaluate(
     rows = Rows.of(batch, Origin(mapping.source), context, symbols)
     found = _ragged(batch)
     # Before `where`, which would drop the hidden rows with the one that holds them.
-    rows = _without_suspects(rows, batch, found, (SWALLOWED_ROWS,), "remove the stray quotes in the source")
+    rows = _without_suspects(rows, batch, found, {SWALLOWED_ROWS})
     rows, filtered = _filter(rows, found, path)
-    rows = _without_suspects(rows, batch, found, NOT_RECORDS, "delete the row, filter it with `where`")
+    rows = _without_suspects(rows, batch, found, SUSPECT_ROWS.keys() - {SWALLOWED_ROWS})
 
     chosen = [output for output in mapping.outputs if links_too or not output.second_pass]
     values, new = compute_fields(chosen, rows)
@@ -188,10 +188,10 @@ def _filter(rows: Rows, found: list[pl.DataFrame], path: Path | str) -> tuple[Ro
     return rows.only(decided & verdict.data), int((decided & ~verdict.data).sum())
 
 
-def _without_suspects(rows: Rows, batch: Batch, found: list[pl.DataFrame], rules: Sequence[str], fix: str) -> Rows:
+def _without_suspects(rows: Rows, batch: Batch, found: list[pl.DataFrame], rules: set[str]) -> Rows:
     """Reject the rows that the reader suspects under one of these rules, unless the spec trusts them."""
     doubted = [
-        (row, Problem(rule, message, f"{fix}, or put {rule} in `allow_warnings`"))
+        (row, Problem(rule, message, f"{SUSPECT_ROWS[rule]}, or put {rule} in `allow_warnings`"))
         for row, rule, message in batch.suspects
         if rule in rules and rule not in rows.context.mapping.trusted
     ]

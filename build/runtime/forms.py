@@ -14,8 +14,13 @@ FALSE_WORDS = ("false", "no", "n", "f", "off", "0")
 
 SPREADSHEET_ERRORS = (
     *("#N/A", "#n/a", "#N/a", "#n/A", "#REF!", "#VALUE!", "#DIV/0!", "#NAME?", "#NUM!", "#NULL!", "#SPILL!", "#CALC!"),
-    *("#ERROR!", "#NV", "#BEZUG!", "#WERT!", "#ZAHL!", "#VALEUR!", "#NOM?", "#NOMBRE!", "#N/D", "#¡REF!", "#¡VALOR!"),
-    *("#N/B", "#WAARDE!", "#VERW!"),
+    *("#FIELD!", "#BLOCKED!", "#BUSY!", "#CONNECT!", "#UNKNOWN!", "#GETTING_DATA", "#ERROR!"),
+    *("#NV", "#BEZUG!", "#WERT!", "#ZAHL!", "#ÜBERLAUF!", "#KALK!", "#FELD!", "#VALEUR!", "#NOM?", "#NOMBRE!", "#NUL!"),
+    *("#N/D", "#¡REF!", "#¡VALOR!", "#¿NOMBRE?", "#¡DIV/0!", "#¡NUM!", "#¡NULO!", "#VALOR!", "#NOME?", "#NÚM!"),
+    *("#RIF!", "#VALORE!", "#N/B", "#WAARDE!", "#VERW!", "#NAAM?", "#GETAL!", "#DEEL/0!", "#LEEG!"),
+    *("#SAKNAS!", "#VÄRDEFEL!", "#REFERENS!", "#NAMN?"),
+    # What Excel saves for a date that it cannot show.
+    "#" * 255,
 )
 # XML forbids these, and Data Loader drops them without a word.
 CONTROL_CHARACTER = r"[\x00-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]"
@@ -24,6 +29,10 @@ BEYOND_ONE_UNIT = r"[\U00010000-\U0010FFFF]"
 NEEDS_QUOTES = r'[,"\n]'
 # In a quoted cell, PHP takes a quote that follows an odd number of backslashes for text.
 ESCAPED_QUOTE = r'(?:^|[^\\])(?:\\\\)*\\(?:"|$)'
+# Exports write ="01234" so that a spreadsheet keeps the zero.
+KEPT_AS_TEXT = r'^="([0-9+][^"]*)"$'
+TEXT_MARK = "^'[0-9+]"
+REPLACEMENT_CHARACTER = "\ufffd"
 LOST_DIGITS = r"[0-9](?:[.,][0-9]+)?[Ee]\+[0-9][0-9]"
 
 _LOCAL_PART = r'[^\s@,;:<>()\[\]\\".]+'

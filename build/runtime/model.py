@@ -22,8 +22,12 @@ INLINE_VALUE = "value"
 MAX_RECORD_CHARACTERS = 400_000
 # Rows that the reader takes for something other than data, unless `allow_warnings` names the rule.
 SWALLOWED_ROWS = "swallowed-rows"
-NOT_RECORDS = ("totals-row", "units-row", "repeated-header")
-SUSPECT_ROWS = (*NOT_RECORDS, SWALLOWED_ROWS)
+# The reader's doubts about whole rows, which `allow_warnings` can overrule, and what else settles each.
+SUSPECT_ROWS = {
+    **dict.fromkeys(("totals-row", "units-row", "footer-row", "repeated-header"), "delete the row"),
+    SWALLOWED_ROWS: "remove the stray quotes",
+    "swapped-date": "export the column again, formatted as text",
+}
 
 
 def fold(text: str) -> str:

@@ -36,10 +36,18 @@ CONTROL_CHARACTER = Problem(
     "holds a control character that a loader would drop",
     'remove it: REGEXREPLACE(x, "[\\x00-\\x08\\x0b-\\x1f]", " ")',
 )
+LOST_CHARACTER = Problem(
+    "lost-character",
+    "holds the sign \ufffd, which a program put in place of a letter that it could not read",
+    "export it again as UTF-8, or replace the sign with SUBSTITUTE",
+)
 LOST_DIGITS = Problem(
     "lost-digits",
     "was taken for a number by a spreadsheet, which dropped some of its digits",
     "export the column again, formatted as text",
+)
+TEXT_MARK = Problem(
+    "text-mark", "starts with the apostrophe that marks text in a spreadsheet", 'remove it: SUBSTITUTE(x, "\'", "")'
 )
 ESCAPED_QUOTE = Problem(
     "escaped-quote",

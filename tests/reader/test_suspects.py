@@ -21,6 +21,9 @@ ROWS = "1,Kiln Co,Leeds,10.50\n2,Hose Ltd,York,20\n"
         "Grand Totals (2 records),,,",
         "(2 rows affected),,,",
         ",,,30.50",
+        ",Total,2 accounts,30.50",
+        ",Total,Sum,99",
+        ",TOTAL,,30.50 kr",
     ],
 )
 def test_totals(saved, row):
@@ -32,6 +35,31 @@ def test_totals(saved, row):
 )
 def test_records_that_resemble_totals(saved, row):
     assert not read_table(saved(HEADER + ROWS + row), ["Name"]).suspects
+
+
+def test_counts_and_averages_below_a_total(saved):
+    text = HEADER + ROWS + "Subtotal,Sum,,30.50\n,Count,,2\n,Average,,15\n3,Max,,7\n"
+    assert read_table(saved(text), ["Name"]).suspects == dict.fromkeys((4, 5, 6), "totals-row")
+
+
+@pytest.mark.parametrize(
+    ("lines", "rows"),
+    [
+        (["", "All Accounts", "Confidential Information - Do Not Distribute", "Kiln Holdings"], [5, 6, 7]),
+        (["3", "Copyright (c) 2000-2024 a vendor. All rights reserved."], [5]),
+        (["", "Exported on 2024-01-31"], [5]),
+        (["Source: a word in a record"], []),
+        (["", "3", "4"], []),
+    ],
+)
+def test_footers(saved, lines, rows):
+    text = HEADER + ROWS + "".join(f"{line},,,\n" for line in lines)
+    assert read_table(saved(text), ["Name"]).suspects == dict.fromkeys(rows, "footer-row")
+
+
+def test_a_second_header_of_standard_fields(saved):
+    text = "First Name,Last Name,Job Title,Town\nFirstName,LastName,Title,MailingCity\nAnn,Lee,CEO,Leeds\n"
+    assert read_table(saved(text), ["Town"]).suspects == {2: "repeated-header"}
 
 
 def test_with_two_columns_the_sum_decides(saved):

@@ -80,6 +80,21 @@ CELLS = [
     (501, "00000", "00501", True),
     (5011234, "00000\\-0000", "00501-1234", False),
     (501, "[<=99999]00000;00000\\-0000", "00501", True),
+    (612345678, '0#" "##" "##" "##" "##', "06 12 34 56 78", False),
+    (301234567, "\\(000\\)\\ 000\\-0000", "(030) 123-4567", False),
+    (5551234, "[<=9999999]###\\-####;\\(###\\)\\ ###\\-####", "555-1234", False),
+    (2125551234, "[<=9999999]###\\-####;\\(###\\)\\ ###\\-####", "(212) 555-1234", False),
+    (1067, "0####", "01067", True),
+    (1234567, "00000", "1234567", True),
+    (1234567890, "000\\.000\\.000\\-00", "012.345.678-90", False),
+    (17, '"C-"00000', "C-00017", False),
+    (4930123456, "\\+0", "+4930123456", False),
+    (1.125, "\\+0", "1.125", True),
+    (1234, "#,##0_);\\(#,##0\\)", "1234", True),
+    (12, '0" kg"', "12", True),
+    (-1000.5, '"$"#,##0.00_);\\("$"#,##0.00\\)', "-$1000.5", True),
+    (2000, "_-* #,##0\\ [$€-407]_-", "€2000", True),
+    (2000, '#,##0.00\\ "kr."', "kr2000", True),
     (0.45, "0%", "45%", True),
     (0.07, "0.0%", "7%", True),
     (1, "0%", "100%", True),
@@ -163,3 +178,31 @@ def test_damaged_sheets(book, edit):
 def test_unpacked_size_limits(book, monkeypatch, limit):
     monkeypatch.setattr(workbook, limit, 10)
     assert refusal(with_shared_strings(book(Data=PEOPLE)), ["Name"]).startswith("source-limit")
+
+
+@pytest.mark.parametrize(
+    ("cells", "suspects"),
+    [
+        ([date(1990, 3, 4), "25/04/1990", date(1990, 5, 5), None], {2: "swapped-date"}),
+        ([date(1990, 3, 4), "25/04/1990", date(1990, 5, 20)], {}),
+        ([date(1990, 3, 4), "25/04/1990", "01/04/1990"], {}),
+        ([date(1990, 3, 4), date(1990, 4, 3)], {}),
+    ],
+)
+def test_dates_that_excel_read_the_other_way_round(book, cells, suspects):
+    assert read_table(book(Data=[["Id", "Born"], *enumerate(cells)]), ["Id", "Born"]).suspects == suspects
+
+
+def test_currency_formats_count_as_symbols_do(book, project):
+    def change(book):
+        for row, symbol in enumerate("$€", 2):
+            for column in (2, 3):
+                book.active.cell(row, column).number_format = f'"{symbol}"#,##0.00'
+
+    path = book(change, Data=[["Key", "Money", "Number"], ["A", 1.25, 5], ["B", 2, 6]])
+    project.write("book.xlsx", path.read_bytes())
+    spec = "object: Thing__c\noperation: insert\nsource: {file: book.xlsx, decimal: ','}\n"
+    project.write("things.yaml", spec + "fields: {Name: Key, Money__c: Money, Number__c: Number}")
+    outcome = project.run("things")
+    assert outcome.rows() == [{"Name": "A", "Money__c": "1.25", "Number__c": "5.00"}]
+    assert outcome.broken_rules == [(3, "Money__c", "mixed-currency")]

@@ -1,5 +1,7 @@
 """What the examples of some rules need besides their text files: by id, a function of the project and monkeypatch."""
 
+from datetime import date
+
 import openpyxl
 
 from mapc.runtime.out_folder import staging
@@ -41,5 +43,8 @@ SETUPS = {
     "source-formula": lambda project, _: workbook(project, [["Name"], ['="Kiln"']]),
     "source-limit": lambda project, _: project.write("data.csv", b"x" * 1_000_000),
     "source-sheet": lambda project, _: workbook(project, [["Name"], ["Kiln"]], [["Name"], ["Forge"]]),
+    "swapped-date": lambda project, _: workbook(
+        project, [["Name", "Born"], ["A", date(1990, 3, 4)], ["B", "25/04/1990"]]
+    ),
     "update-only-field": lambda project, _: add_fields(project, "Thing__c", {"name": "Later__c", "createable": False}),
 }

@@ -143,6 +143,12 @@ def test_settings_are_written_only_where_proven(project, column, cells, setting,
     assert (f"`{setting}`" in written.said) == bool(said)
 
 
+def test_a_column_that_is_not_mapped_proves_no_decimal_mark(project):
+    written = init(project, [["Name", "Money__c", "Product Ids"], ["a", "1,250", "3,7"]], name="Thing__c")
+    assert "Money__c" in written.fields
+    assert "decimal" not in written.source
+
+
 @pytest.mark.parametrize(("cell", "is_open"), [("2024-01-31 09:00", True), ("2024-01-31T09:00:00Z", False)])
 def test_a_time_zone_is_asked_for_and_never_guessed(project, cell, is_open):
     written = init(project, [["Subject", "StartDateTime"], ["a", cell]], name="Event")

@@ -3,6 +3,6 @@
 from . import floating
 from .moments import date, datetime, day, time
 from .numbers import number
-from .words import boolean, text
+from .words import boolean, intact, text
 
-__all__ = ["boolean", "date", "datetime", "day", "floating", "number", "text", "time"]
+__all__ = ["boolean", "date", "datetime", "day", "floating", "intact", "number", "text", "time"]

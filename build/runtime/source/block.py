@@ -20,6 +20,8 @@ class Block:
     progress: float
     numbers: pl.DataFrame = field(default_factory=pl.DataFrame)
     """For a workbook, `table` with True for each cell stored as a number."""
+    inner_breaks: int = 0
+    """For text, at least as many line breaks as the cells of `table` hold."""
 
 
 def cell_schema(width: int) -> dict[str, type[pl.DataType]]:

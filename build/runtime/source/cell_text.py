@@ -5,33 +5,59 @@ from collections.abc import Callable
 from datetime import datetime, timedelta
 from decimal import Decimal
 
+from ..forms import CURRENCIES
+
 # Quoted and escaped text, padding, colours, locales and conditions say nothing about the kind of value.
 _DECORATION = re.compile(r'"[^"]*"|[\\_*].|\[(?![hms]+\])[^\]]*\]|general', re.IGNORECASE)
-_DIGIT_MASK = re.compile(r"0[0 -]*0")
+_PIECE = re.compile(r'"([^"]*)"|\\(.)|\[\$([^]-]+)[^]]*\]|[_*].|\[[^]]*\]|(.)')
+_DIGITS = "0#"
 _DAY = 86_400_000
 _NO_DATE = "#NUM!"
 
-Writer = Callable[[str], str]
+Writer = Callable[[str], tuple[str, bool]]
+"""Gives a stored value's text, and whether that is still a number."""
 
 
-def number_writer(number_format: str, dates_from_1904: bool) -> tuple[Writer, bool]:
-    """What turns a stored value into text, and whether that text is still a number."""
+def number_writer(number_format: str, dates_from_1904: bool) -> Writer:
     first = number_format.split(";")[0]
     code = _DECORATION.sub("", first).lower()
     if re.search(r"\[[hms]", code):
-        return lambda stored: _clock(round(float(stored) * _DAY)), False
+        return lambda stored: (_clock(round(float(stored) * _DAY)), False)
     has_time = bool(re.search("[hs]", code))
     has_date = bool(re.search("[dy]", code)) or ("m" in code and not has_time)
     if has_date or has_time:
-        return lambda stored: _moment(float(stored), has_date, has_time, dates_from_1904), False
+        return lambda stored: (_moment(float(stored), has_date, has_time, dates_from_1904), False)
     if "%" in code:
-        return lambda stored: _plain(stored, shift=2) + "%", True
+        return lambda stored: (_plain(stored, shift=2) + "%", True)
     # Postal codes have a second, longer mask for long values: [<=99999]00000;00000-0000
     sections = number_format.split(";")[:2] if first.startswith("[<") else [first]
-    masks = [re.sub(r'["\\]|\[.*?\]', "", section) for section in sections]
-    if all(map(_DIGIT_MASK.fullmatch, masks)):
-        return lambda stored: _padded(_plain(stored), masks), masks[0].isdigit()
-    return _plain, True
+    masks = list(map(_mask, sections))
+    symbols = (part.strip(" .()") for part in masks[0])
+    if symbol := next((each for each in symbols if each in CURRENCIES), None):
+        # As in a CSV file, so that amounts in two currencies do not pass for one.
+        return lambda stored: ((symbol + _plain(stored)).replace(f"{symbol}-", f"-{symbol}"), True)
+    if all(map(_is_code, sections, masks)):
+        return lambda stored: _masked(_plain(stored), masks)
+    return lambda stored: (_plain(stored), True)
+
+
+def _mask(section: str) -> list[str]:
+    """Text and digit places in turn, with text at both ends."""
+    parts = [""]
+    for *written, bare in _PIECE.findall(section):
+        if bare and bare in _DIGITS:
+            parts += [bare, ""]
+        else:
+            parts[-1] += "".join(written) + bare
+    return parts
+
+
+def _is_code(section: str, mask: list[str]) -> bool:
+    """Whether the format writes a whole number with leading zeros, a prefix or marks between its digits."""
+    places = "".join(mask[1::2])
+    return not re.search(r"(?i)[.,/?e@]", _DECORATION.sub("", section)) and bool(
+        "0" in places[:-1] or (places and (mask[0].strip() or "".join(mask[2:-1:2]).strip()))
+    )
 
 
 def _plain(stored: str, shift: int = 0) -> str:
@@ -42,13 +68,18 @@ def _plain(stored: str, shift: int = 0) -> str:
     return f"{number.scaleb(shift):f}" if number else "0"
 
 
-def _padded(number: str, masks: list[str]) -> str:
+def _masked(number: str, masks: list[list[str]]) -> tuple[str, bool]:
     if not number.isdigit():
-        return number
-    mask = masks[0] if len(number) <= masks[0].count("0") else masks[-1]
-    digits = number.zfill(mask.count("0"))
-    extra = len(digits) - mask.count("0")
-    return digits[:extra] + mask.replace("0", "{}").format(*digits[extra:])
+        return number, True
+    mask = masks[0] if len(number) <= len(masks[0]) // 2 else masks[-1]
+    places = "".join(mask[1::2])
+    digits = number.zfill(len(places.lstrip("#")))
+    # The first place takes any digits to spare, and a # for which there is none stays empty.
+    spare = len(digits) - len(places) + 1
+    parts = mask.copy()
+    parts[1::2] = [digits[:spare], *digits[spare:]] if spare > 0 else [*[""] * (1 - spare), *digits]
+    text = "".join(parts).strip()
+    return text, text.isdigit()
 
 
 def _moment(serial: float, has_date: bool, has_time: bool, dates_from_1904: bool) -> str:

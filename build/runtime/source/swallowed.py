@@ -12,17 +12,22 @@ _TELLING_WIDTH = 4
 _VERDICT = ("swallowed-rows", "a cell holds what look like further rows, as if a stray quote had opened it")
 
 
-def find_swallowing(table: pl.DataFrame, delimiter: str) -> list[Suspect]:
-    """`table` has `row`, then every cell of each row."""
-    cells = table.get_columns()[1:]
+def find_swallowing(table: pl.DataFrame, delimiter: str, breaks: int) -> list[Suspect]:
+    """`table` has `row`, then every cell of each row. The search ends once it has met that many line `breaks`."""
+    width = table.width - 1
     rows: set[int] = set()
-    for position, column in enumerate(cells if len(cells) > 1 else ()):
-        if column.count() and (column.str.len_bytes() >= len(cells)).any():
-            at = column.str.contains("\n", literal=True).arg_true()
+    # Notes and addresses tend to stand at the right.
+    for position in reversed(range(width) if width > 1 else ()):
+        if breaks <= 0:
+            break
+        column = table[str(position)]
+        counts = column.str.count_matches("\n", literal=True)
+        if found := int(counts.sum()):
+            breaks -= found
+            at = (counts > 0).arg_true()
+            at = at.filter(column.gather(at).str.count_matches(delimiter, literal=True) >= width - 1)
             if len(at):
-                at = at.filter(column.gather(at).str.count_matches(delimiter, literal=True) >= len(cells) - 1)
-            if len(at):
-                rows.update(table[at].filter(_holds_rows(position, len(cells), delimiter))["row"])
+                rows.update(table[at].filter(_holds_rows(position, width, delimiter))["row"])
     return [(row, *_VERDICT) for row in sorted(rows)]
 
 

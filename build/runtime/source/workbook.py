@@ -80,7 +80,7 @@ class Workbook:
             if strings := reader.package.find(SHARED_STRINGS):
                 self._check_size("its text", self._sizes[strings.PartName[1:]], MAX_STRINGS_BYTES)
                 self._unread_strings = (item for item, _ in self._elements(strings.PartName[1:], "si"))
-        self._writers: dict[str | None, tuple[Writer, bool]] = {}
+        self._writers: dict[str | None, Writer] = {}
 
     def sheets(self, named: str | None) -> list[str]:
         """The sheet of that name or, with no name, the visible ones."""
@@ -167,8 +167,7 @@ class Workbook:
             elif kind == "s":
                 text = self._string(int(text))
             elif kind == "n":
-                write, is_number = self._writers.get(cell.get("s")) or self._writer(cell.get("s"))
-                text = write(text)
+                text, is_number = (self._writers.get(cell.get("s")) or self._writer(cell.get("s")))(text)
                 if is_number:
                     row.numbers.add(position)
             elif kind == "b":
@@ -185,7 +184,7 @@ class Workbook:
                 cells.append(text)
         return row
 
-    def _writer(self, style: str | None) -> tuple[Writer, bool]:
+    def _writer(self, style: str | None) -> Writer:
         from openpyxl.styles.numbers import BUILTIN_FORMATS, BUILTIN_FORMATS_MAX_SIZE
 
         code = self._book._cell_styles[int(style or 0)].numFmtId

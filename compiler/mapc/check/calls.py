@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from datetime import date
-from itertools import chain, repeat
+from itertools import chain, pairwise, repeat
 
 from mapc.check import constants, references
 from mapc.check.coercion import failure, mismatch, number_options, read_each_branch
@@ -16,6 +16,7 @@ from mapc.runtime import date_patterns, forms
 from mapc.spec.definition import zone_fault
 
 Rule = Callable[[Typer, Function, Node, Type | None], Term]
+_GROUPED = ("the comma makes two numbers of this", "write a number without thousands marks")
 
 
 def check(typer: Typer, function: Function, node: Node, hint: Type | None) -> Term:
@@ -70,6 +71,8 @@ def _branches(typer: Typer, nodes: tuple[Node, ...], hint: Type | None) -> tuple
 
 
 def _in(typer: Typer, function: Function, node: Node, hint: Type | None) -> Term:
+    if grouped := _grouped_number(node, any_digits=False):
+        return typer.fail("formula-syntax", grouped, *_GROUPED)
     with typer.allowing("any"):
         terms = [typer.operand(child) for child in node.children]
         if any(term.type is Type.LIST for term in terms[1:]):
@@ -77,6 +80,15 @@ def _in(typer: Typer, function: Function, node: Node, hint: Type | None) -> Term
         else:
             args = typer.comparable(terms, "IN")
     return typer.term(function.call, function.gives, node, args)
+
+
+def _grouped_number(call: Node, any_digits: bool) -> Node | None:
+    """10,000 among a call's arguments. Where two constants make sense, only a leading zero gives it away."""
+    for left, right in pairwise(call.children):
+        touching = left.kind == right.kind == "number" and left.end + 1 == right.start
+        if touching and len(right.text.partition(".")[0]) == 3 and (any_digits or right.text[0] == "0"):
+            return left._replace(end=right.end)
+    return None
 
 
 def _texts_and_lists(typer: Typer, terms: list[Term], user: str, as_is: bool = False) -> list[Term]:
@@ -150,6 +162,8 @@ def _whole_constant(term: Term) -> int | None:
 
 
 def _extreme(typer: Typer, function: Function, node: Node, hint: Type | None) -> Term:
+    if grouped := _grouped_number(node, any_digits=True):
+        return typer.fail("formula-syntax", grouped, *_GROUPED)
     args, gives = typer.ordered([typer.operand(child, hint) for child in node.children], node, function.name, hint)
     return typer.term(function.call, gives, node, args)
 

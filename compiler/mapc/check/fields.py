@@ -6,6 +6,7 @@ from mapc.check import constants, datasets
 from mapc.check.coercion import failure, fit, mismatch
 from mapc.check.field_rules import SYMBOLS, VALUE_TYPES, code_field, rule_for
 from mapc.check.inference import Inference, source_text
+from mapc.check.lost_digits import guarded
 from mapc.check.references import refuse_invented_key
 from mapc.diagnostics import Report, listing
 from mapc.formula.types import Type
@@ -40,6 +41,8 @@ def check_field(mapped: Mapped, spec: Entries, inference: Inference) -> tuple[Ou
     constants.check_field(term, rule, scope, forgiving=options.get("invalid") == "blank")
     if mapped.is_key or info.external_id:
         refuse_invented_key(term, report)
+    if rule.identifier or rule.type == "phone":
+        term = guarded(term)
     if scope.object.is_dataset:
         datasets.check_options(info, options, spec, scope.object, mapped.is_key, report)
         blank = datasets.blank_policy(options, spec, mapped.is_key, report)

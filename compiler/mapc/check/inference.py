@@ -21,6 +21,8 @@ MAX_TERMS = 5000
 MAX_EXPANDED_DEPTH = 100
 _BARE_DATE = re.compile(r"\(?(?:[0-9]{4}([-/])[0-9]{1,2}\1[0-9]{1,2}|[0-9]{1,2}([-/])[0-9]{1,2}\2[0-9]{4})\)?")
 
+_BROKEN_PATH = re.compile(r"[A-Za-z]:(?:\\.*)?[\t\n\r][A-Za-z]")
+
 
 class Inference(Typer):
     def __init__(self, scope: Scope) -> None:
@@ -62,6 +64,9 @@ class Inference(Typer):
                 plain = None if self.scalar.text.lstrip().startswith("=") else self.scalar
                 name = self.scope.columns.resolve(node.text, self.place(node), plain)
                 return self.term(COLUMN, Type.CELL, node, name=name) if name else failure(self.place(node))
+            case "text" if _BROKEN_PATH.match(node.text):
+                message = "in this path, \\t, \\n or \\r would become a tab or a line break"
+                return self.fail("formula-syntax", node, message, "double each backslash, or write / in its place")
             case "text":
                 return (
                     self.term("row.text", Type.TEXT, node, text=node.text)

@@ -19,7 +19,9 @@ def check(typer: Typer, node: Node, hint: Type | None) -> Term:
     sign = node.text
     if sign in _UNIFORM:
         call, kind = _UNIFORM[sign]
-        return typer.term(call, kind, node, [typer.typed(child, kind, sign) for child in node.children])
+        # As a factor, 10% would count as 10.
+        with typer.allowing("currency" if kind is Type.NUMBER and typer.symbols == "any" else typer.symbols):
+            return typer.term(call, kind, node, [typer.typed(child, kind, sign) for child in node.children])
     if sign in "+-":
         return _sum(typer, node, hint)
     with typer.allowing("any"):

@@ -4,6 +4,7 @@ from mapc.check import constants
 from mapc.check.coercion import failure
 from mapc.check.field_names import unknown_field
 from mapc.check.field_rules import SYMBOLS, VALUE_TYPES, rule_for
+from mapc.check.lost_digits import guarded
 from mapc.check.scope import Scope
 from mapc.check.typer import Typer
 from mapc.diagnostics import Place, Report, closest, listing, suggestion
@@ -194,7 +195,7 @@ def _reference(
         value = typer.typed(node.children[1], VALUE_TYPES[key.type], by)
     refuse_invented_key(value, typer.report)
     constants.check_field(value, rule, typer.scope)
-    return typer.term(function.call, Type.REFERENCE, node, [value], by=by, **options)
+    return typer.term(function.call, Type.REFERENCE, node, [guarded(value)], by=by, **options)
 
 
 def _identifies_one(owner: ObjectInfo, key: FieldInfo) -> bool:

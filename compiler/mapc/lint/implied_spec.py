@@ -93,7 +93,7 @@ def compile_header(
     if not plan or not plan.mapping.outputs:
         return None
     key = tuple(name for name in plan.mapping.key if name in plan.fields)
-    plan = replace(plan, mapping=replace(plan.mapping, key=key, trusted=SUSPECT_ROWS))
+    plan = replace(plan, mapping=replace(plan.mapping, key=key, trusted=tuple(SUSPECT_ROWS)))
     build = Build.in_memory(Path(), {f"{_NAME}/transform.py": transform([plan], ".").encode()})
     return build.mapping(_NAME, None)[0]
 

@@ -16,7 +16,7 @@ from mapc.lint.loaders import Loader, fault
 from mapc.lint.text import LoadFile
 from mapc.runtime.duplicates import settle
 from mapc.runtime.evaluate import PROBLEMS, Evaluated, evaluate, prepare, row_problems
-from mapc.runtime.model import SWALLOWED_ROWS, Mapping
+from mapc.runtime.model import SUSPECT_ROWS, Mapping
 from mapc.runtime.problems import Effect, Problem
 from mapc.runtime.rows import Formula, Rows
 from mapc.runtime.source.names import column_key
@@ -154,9 +154,7 @@ def _never_stopping(formula: Formula) -> Formula:
 
 def _suspects(batch: Batch) -> Iterator[pl.DataFrame]:
     """Only a repeated header is sure not to be a record."""
-
-    def problem(rule: str, message: str) -> Problem:
-        fix = "remove the stray quotes" if rule == SWALLOWED_ROWS else "delete the row"
-        return Problem(rule, message, fix, Effect.REJECT if rule == "repeated-header" else Effect.NOTE)
-
-    yield row_problems((row, problem(rule, message)) for row, rule, message in batch.suspects)
+    yield row_problems(
+        (row, Problem(rule, message, SUSPECT_ROWS[rule], Effect.REJECT if rule == "repeated-header" else Effect.NOTE))
+        for row, rule, message in batch.suspects
+    )

@@ -30,6 +30,7 @@ def _clean(value: Value) -> Value:
     if value.scope.has_controls:
         value = replace(value, data=value.data.str.replace_all("\r\n?", "\n"))
         value = value.flag(value.data.str.contains(forms.CONTROL_CHARACTER), problems.CONTROL_CHARACTER)
+        value = value.flag(value.data.str.contains(forms.REPLACEMENT_CHARACTER), problems.LOST_CHARACTER)
     return words.text(value)
 
 
@@ -38,6 +39,8 @@ def _text(value: Value, field: Field) -> Value:
         return _picklist(value, field)
     if field.identifier or field.type == "phone":
         value = words.intact(value)
+        if value.data.str.starts_with("'").any():
+            value = value.flag(value.data.str.contains(forms.TEXT_MARK), problems.TEXT_MARK)
     if field.type in forms.TEXT_FORMS:
         value = value.flag(~value.data.str.contains(forms.TEXT_FORMS[field.type][0]), problems.malformed(field))
     return _within_length(value, field)

@@ -42,6 +42,7 @@ class Loaded:
     origin: Origin
     ignore_case: bool
     has_controls: bool
+    has_lost_digits: bool
     conformed: dict[tuple[str, Field], Value] = field(default_factory=dict)
 
 
@@ -137,6 +138,9 @@ class Rows:
 
     def lookup(self, *keys: Value, table: str, column: str) -> Value:
         loaded = self.context.tables[table]
+        if loaded.has_lost_digits:
+            # Many different numbers have become one 7.31E+12, so a match on it proves nothing.
+            keys = tuple(map(words.intact, keys))
         parts = [key.trim().data for key in keys]
         key = composite(parts, loaded.ignore_case)
         at = loaded.index.find(key)

@@ -32,8 +32,11 @@ def load_table(name: str, table: Table[Formula], folder: Path, context: Context)
                 for each, value in zip(columns, values, strict=True)
             )
         frame = frame.unique("key", keep="first", maintain_order=True)
-    controls = any(frame[f"value:{each}"].str.contains(f"\r|{forms.CONTROL_CHARACTER}").any() for each in columns)
-    return Loaded(Index(frame), origin, table.ignore_case, controls)
+    unusual = f"\r|{forms.CONTROL_CHARACTER}|{forms.REPLACEMENT_CHARACTER}"
+    controls = any(frame[f"value:{each}"].str.contains(unusual).any() for each in columns)
+    # An inline table may list such a key on purpose, to mend it.
+    damaged = bool(table.source.file) and frame["key"].str.contains(forms.LOST_DIGITS).any()
+    return Loaded(Index(frame), origin, table.ignore_case, controls, damaged)
 
 
 def _inline(table: Table[Formula]) -> pl.DataFrame:

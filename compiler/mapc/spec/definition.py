@@ -8,7 +8,7 @@ from importlib.resources import files
 
 from mapc.diagnostics import suggestion
 from mapc.runtime.source.settings import delimiter_meant
-from mapc.spec.shapes import Choice, Flag, Formula, Key, ListOf, MapOf, Record, Shape, ShortOrLong, Text, Whole
+from mapc.spec.shapes import Choice, Flag, Formula, Key, ListOf, MapOf, Record, Shape, ShortOrLong, Text, Whole, Words
 
 OPERATIONS = ("insert", "update", "upsert", "delete", "hardDelete", "undelete", "replace")
 MAX_KEY_PARTS = 4
@@ -68,7 +68,7 @@ CONVENTIONS = {
     "two_digit_years": Key(Whole(1700, 3900), "The first year of the hundred that two digits mean, such as 1930."),
     "timezone": Key(Text(check=zone_fault), "The IANA zone of datetimes that carry no offset."),
     "decimal": Key(Choice((".", ",")), "The decimal mark."),
-    "blanks": Key(ListOf(CELL), "Words that mean no value. `[]` says that NULL, null and \\N are text."),
+    "blanks": Key(Words(CELL), "Words that mean no value. `[]` says that NULL, null and \\N are text."),
 }
 FILE_FORMAT = {
     "encoding": Key(Text(check=_encoding_fault), "The text encoding, if not UTF-8, UTF-16 or Windows-1252."),

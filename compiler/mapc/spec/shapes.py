@@ -138,6 +138,16 @@ class ListOf(Shape):
         return several if isinstance(self.item, Record) else {"anyOf": [several, self.item.schema()]}
 
 
+class Words(ListOf):
+    """A list in which a forgotten pair of brackets would do harm in silence."""
+
+    def read(self, node: Node, report: Report) -> list[Any] | None:
+        if isinstance(node, Scalar) and not node.style and (not node.text or "," in node.text):
+            _misfit(node, "a list", report, f"put it in brackets: [{node.text}]")
+            return None
+        return super().read(node, report)
+
+
 @dataclass(frozen=True)
 class MapOf(Shape):
     """Names of the user's choosing. Gives a list of each name's Scalar and its value, which is None if invalid."""

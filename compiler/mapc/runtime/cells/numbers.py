@@ -15,6 +15,9 @@ def number(value: Value, symbols: str = "any") -> Value:
     text, origin = value.data, value.reading
     mark = origin.source.decimal
     allowed = forms.SYMBOLS[symbols]
+    if origin.stored_numbers is not None and symbols == "none":
+        # A currency format does not keep a stored number from being a plain one.
+        text = text.str.replace(forms.any_of(forms.CURRENCIES), "").zip_with(origin.stored_numbers, text)
     seen = _first_symbol(value, allowed)
     valid, parsed = _parse(text, mark or ".", seen)
     if mark is None and not valid.all():
@@ -45,7 +48,8 @@ def _first_symbol(value: Value, allowed: tuple[str, ...]) -> tuple[str, ...]:
     name = f"{origin.place}.{origin.column}"
     if allowed and name not in known:
         marked = value.data.filter(value.data.str.contains(forms.any_of(allowed)))
-        marked = marked.filter(_is_number(marked, origin.source.decimal, allowed)) if len(marked) else marked
+        mark = origin.source.decimal if origin.stored_numbers is None else None
+        marked = marked.filter(_is_number(marked, mark, allowed)) if len(marked) else marked
         if len(marked):
             known[name] = marked.head(1).str.extract(forms.any_of(allowed), 0).item()
     value.scope.needs_symbols |= name in known

@@ -19,6 +19,7 @@ from .settings import Source, delimiter_meant
 from .sheet_blocks import sheet_blocks
 from .suspects import Suspect, find_suspects, first_values
 from .swallowed import find_swallowing
+from .swapped_dates import find_swapped
 from .text_blocks import TextBlocks
 from .workbook import Workbook
 
@@ -39,7 +40,7 @@ class Batch:
     """For a workbook, which cells of each used column were stored as numbers. Their decimal mark is "."."""
     progress: float
     has_controls: bool
-    """False promises that no cell holds U+FFFE, U+FFFF or an ASCII control character other than tab and LF."""
+    """False promises that no cell holds U+FFFD to U+FFFF, or an ASCII control character other than tab and LF."""
     _table: pl.DataFrame
     _numbers: pl.DataFrame
     _decimal: str
@@ -97,11 +98,14 @@ class Reader:
         if numbers.width:
             numbers = numbers.filter(pl.col("row").is_in(table["row"].implode())).drop("row")
         suspects = find_suspects(table, firsts, self.columns, at_start=at_start, at_end=block.progress == 1)
-        if self.encoding != "xlsx":
-            suspects += find_swallowing(block.table, self.delimiter)
+        cells = pl.DataFrame({name: table[str(position)] for name, position in self._used.items()})
+        if numbers.width:
+            suspects += find_swapped(table["row"], cells)
+        else:
+            suspects += find_swallowing(block.table, self.delimiter, block.inner_breaks)
         return Batch(
             rows=table["row"],
-            cells=pl.DataFrame({name: table[str(position)] for name, position in self._used.items()}),
+            cells=cells,
             ragged=ragged,
             suspects=suspects,
             number_cells={name: numbers[str(position)] for name, position in self._used.items() if numbers.width},

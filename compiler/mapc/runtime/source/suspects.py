@@ -6,6 +6,8 @@ from collections.abc import Sequence
 
 import polars as pl
 
+from .. import forms
+from .footers import find_footer
 from .names import column_key
 
 _TOTAL = (
@@ -17,7 +19,11 @@ _SURE_LABEL = re.compile(r"(?i)(?:grand|sub|sous)[ -]?total|gesamt(?:summe|ergeb
 # "East Total" is what Excel's Subtotal command writes, and "Total 2024" what people type.
 _HAS_LABEL = rf"(?i)^(?:{_TOTAL})(?:[ :(]|$)| (?:total|ergebnis|summe):?$"
 _ROW_COUNT = r"(?i)^\([0-9]+ rows?(?:\(s\))?(?: affected)?\)$"
-_AMOUNT = re.compile(r"[-+(]?(?:[A-Z]{3}|[$€£¥])?\s?-?[0-9][0-9.,'\s]*(?:[A-Z]{3}|[$€£¥%])?\)?|-")
+_SIGN = f"(?:[A-Z]{{3}}|{forms.any_of(forms.SYMBOLS['any'])})?"
+_AMOUNT = re.compile(rf"[-+(]?{_SIGN}\s?-?[0-9][0-9.,'\s]*{_SIGN}\)?|-")
+# A report says beside or below a total what kind it is.
+_AGGREGATE = re.compile(r"(?i)sum|count|avg|average|min|max|anzahl|mittelwert")
+_TALLY = re.compile(r"\(?[0-9][0-9,.]* [a-z]+s\)?")
 _DATE = re.compile(r"[0-9]{1,4}[-/.][0-9]{1,2}[-/.][0-9]{1,4}.*")
 _UNIT = re.compile(
     r"(?i)[(\[][^0-9]{1,20}[)\]]|-{2,}|(?:in )?(?:[kmt] ?)?(?:[$€£¥%#]|usd|eur|gbp|chf|cad|aud|jpy)(?: ?[km]|/\w+)?"
@@ -58,10 +64,10 @@ def find_suspects(
     first_name = next(name.strip() for name in columns if name.strip())
     like_header = rf'(?i)^\x{{feff}}?"?{pl.escape_regex(first_name)}"?$'
     flagged = firsts.str.contains(f"{_HAS_LABEL}|{_ROW_COUNT}|{like_header}").arg_true()
-    # In a column of names many may begin with "Total", so rows with two cells of words are ruled out together.
+    # In a column of names many may begin with "Total", so rows with several cells of words are ruled out together.
     worded = pl.sum_horizontal(pl.all().str.contains(r"\p{L}{4}|\p{Ll}"))
     if not flagged.is_empty():
-        few_words = cells[flagged].select(worded).to_series() <= 1
+        few_words = cells[flagged].select(worded).to_series() <= 2
         flagged = flagged.filter(few_words | firsts.gather(flagged).str.contains(like_header))
     last = [table.height - 1] if at_end and table.height else []
     indexes = list(dict.fromkeys([*flagged, *last]))
@@ -79,16 +85,13 @@ def find_suspects(
         if all(column_key(cell).strip('"') == key.strip('"') for cell, key in zip(row, keys, strict=True)):
             found[index] = ("repeated-header", "the row repeats the header")
         elif is_total(index, row):
-            found[index] = (
-                "totals-row",
-                "the row looks like a total, not a record",
+            found |= dict.fromkeys(
+                range(index, _end_of_total(cells, index)), ("totals-row", "the row looks like a total, not a record")
             )
+    found = dict.fromkeys(find_footer(table), ("footer-row", "the row looks like a report's footer")) | found
     if at_start and table.height > 1 and _is_units(cells):
-        found[0] = (
-            "units-row",
-            "the row looks like units for the header, not a record",
-        )
-    if at_start and table.height and _is_api_names(_trimmed(cells.row(0))):
+        found[0] = ("units-row", "the row looks like units for the header, not a record")
+    if at_start and table.height and _is_api_names(_trimmed(cells.row(0)), columns):
         found[0] = ("repeated-header", "the row is a second header, of field names")
     return [(table["row"][index], *found[index]) for index in sorted(found)]
 
@@ -116,6 +119,11 @@ def _is_total(cells: pl.DataFrame, index: int, row: list[str], ends_long_file: b
     label = row[words[0]] if words else ""
     if re.search(_ROW_COUNT, label):
         return True
+    if len(words) == 2 and _LABEL.fullmatch(label):
+        if _AGGREGATE.fullmatch(row[words[1]]):
+            return True
+        if _TALLY.fullmatch(row[words[1]]):
+            words.pop()
     if len(words) > 1 or (label and not re.search(_HAS_LABEL, label)):
         return False
     if label and amounts and amounts[0] < words[0]:
@@ -134,6 +142,16 @@ def _is_total(cells: pl.DataFrame, index: int, row: list[str], ends_long_file: b
     return bool(label or (gaps and not row[0])) and any(_sums_rows_above(cells[:, column], index) for column in amounts)
 
 
+def _end_of_total(cells: pl.DataFrame, index: int) -> int:
+    """The position after the total at `index` and the counts and averages that follow it."""
+    for row in map(_trimmed, cells[index + 1 : index + 6].iter_rows()):
+        words = [cell for cell in row if cell and not _AMOUNT.fullmatch(cell)]
+        if len(words) != 1 or not _AGGREGATE.fullmatch(words[0]) or words[0] != next(filter(None, row)):
+            break
+        index += 1
+    return index + 1
+
+
 def _sums_rows_above(column: pl.Series, index: int) -> bool:
     """Whether the cell is the sum of two or more cells directly above it, under either decimal mark."""
     cells = column[max(index - 10_000, 0) : index + 1]
@@ -147,9 +165,14 @@ def _sums_rows_above(column: pl.Series, index: int) -> bool:
     return False
 
 
-def _is_api_names(row: list[str]) -> bool:
+def _is_api_names(row: list[str], labels: Sequence[str]) -> bool:
     """Import templates give labels in one row and API names in the next."""
-    return sum(cell.lower().endswith("__c") for cell in row) > max(2, len(row) // 2)
+    custom = [cell.lower().endswith("__c") for cell in row]
+    alike = [
+        len(cell) > 1 and cell.isalpha() and re.sub(r"[\W_]", "", label).lower().endswith(cell.lower())
+        for cell, label in zip(row, labels, strict=True)
+    ]
+    return sum(custom) + sum(alike) > max(1, len(row) // 2)
 
 
 def _is_units(cells: pl.DataFrame) -> bool:

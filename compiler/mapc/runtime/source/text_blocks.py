@@ -25,7 +25,7 @@ BLOCK_BYTES = 8 << 20
 BLOCK_CELLS = 3_000_000
 """A cell takes 16 bytes even when empty, so a file of mostly delimiters gets smaller blocks."""
 
-_CONTROLS = r"\x00-\x08\x0b-\x1f\x7f\ufffe\uffff"
+_CONTROLS = r"\x00-\x08\x0b-\x1f\x7f\ufffd-\uffff"
 _CELL_END = rb'[\r\n,;|\t"]'
 _LINE_END = re.compile(rb"\r\n?|\n")
 # Past this width the pattern for a row outgrows the regex engine's fast automaton.
@@ -47,6 +47,7 @@ class TextBlocks:
         self._expect_flaws = not self._fast
         self._ragged: list[tuple[int, list[str]]] = []
         self._has_controls = False
+        self._lines = 0
         delimiter = rf"\x{self._delimiter[0]:02x}"
         cell = rf'(?:[^"{delimiter}\n{_CONTROLS}]*|"(?:[^"{_CONTROLS}]|"")*")'
         self._good_row = rf"{cell}(?:{delimiter}{cell}){{{self._width - 1}}}"
@@ -55,7 +56,7 @@ class TextBlocks:
         unfinished = b""
         for lines, progress in self._whole_lines():
             text = unfinished + lines
-            self._ragged, self._has_controls = [], False
+            self._ragged, self._has_controls, self._lines = [], False, 0
             tables, unfinished = self._parse(text)
             if len(unfinished) > limits.MAX_CELL_BYTES:
                 raise too_large(self._path, self._row)
@@ -63,7 +64,7 @@ class TextBlocks:
                 table = pl.concat(tables)
                 if len(text) > limits.MAX_CELL_BYTES:
                     check_cell_sizes(self._path, table, self._ragged)
-                yield Block(table, self._ragged, self._has_controls, progress)
+                yield Block(table, self._ragged, self._has_controls, progress, inner_breaks=self._lines - table.height)
         if unfinished:
             raise self._bad_quote(self._row, "is never closed")
 
@@ -143,6 +144,7 @@ class TextBlocks:
         if good:
             tables.append(self._read_good(memoryview(text)[:good]).with_row_index("row", self._row))
             self._row += tables[-1].height
+            self._lines += text.count(b"\n", 0, good)
         return text[good:]
 
     def _read_good(self, text: bytes | memoryview) -> pl.DataFrame:
@@ -158,6 +160,7 @@ class TextBlocks:
     def _pieces(self, text: bytes) -> pl.DataFrame:
         """`text` cut at line ends, with whether each piece is a `good` row, should a row start there."""
         lines = _as_series(text).str.split("\n", inclusive=True).explode()
+        self._lines += len(lines)
         good = self._are_good(lines)
         # A row that spans lines runs from one line with an odd number of quotes to the next such line.
         others = (~good).arg_true()

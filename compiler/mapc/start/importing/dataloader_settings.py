@@ -56,7 +56,7 @@ class Settings:
         reason = f"the job had European dates {'on' if european else 'off'}"
         load.draft.source += [
             Entry("dates", "day-first" if european else "month-first", aside=reason),
-            Entry("decimal", "."),
+            Entry("decimal", ".", [note("the job read 12.000 by its machine's locale; set this if asked")], off=True),
             self._timezone(),
         ]
         return source_layout(load, "utf-8" if utf8 else charset, delimiter)

@@ -88,6 +88,10 @@ class Conventions:
             if unsettled:
                 text = f"{listing(unsettled)} could be read either way; confirm that `{setting}` holds there too"
                 remarks.append(_open(text, unsettled, used))
+            # A column that is not mapped may hold no numbers at all: 3,7 can be a list, and 2.1 a version.
+            proving = [column.name for column in self._typed[setting] if value in column.evidence[setting]]
+            if setting == "decimal" and set(unsettled) & set(used) and not set(proving) & set(used):
+                return Entry(setting, value, remarks, off=True)
             return Entry(setting, value, remarks)
         if shared or not unsettled:
             return None
