@@ -41,7 +41,7 @@ class Loaded:
     index: Index
     origin: Origin
     ignore_case: bool
-    has_controls: bool
+    has_oddities: bool
     has_lost_digits: bool
     conformed: dict[tuple[str, Field], Value] = field(default_factory=dict)
 
@@ -81,7 +81,7 @@ class Rows:
 
     @classmethod
     def of(cls, batch: Batch, origin: Origin, context: Context, symbols: dict[str, str] | None = None) -> "Rows":
-        scope = Scope(len(batch.rows), origin, context.today, batch.has_controls, dict(symbols or {}))
+        scope = Scope(len(batch.rows), origin, context.today, batch.has_oddities, dict(symbols or {}))
         return cls(batch.rows, batch.cells, batch.number_cells, scope, context)
 
     def only(self, kept: pl.Series) -> "Rows":
@@ -95,7 +95,7 @@ class Rows:
     def with_cells(self, cells: pl.Series) -> "Rows":
         """Rows that consist of these cells of one column."""
         # They may stand for other batches' rows too, and those may hold control characters.
-        scope = replace(self.scope, size=len(cells), has_controls=True, needs_symbols=False)
+        scope = replace(self.scope, size=len(cells), has_oddities=True, needs_symbols=False)
         return Rows(scope.positions, cells.to_frame(), {}, scope, self.context)
 
     def forget(self) -> None:
@@ -114,7 +114,7 @@ class Rows:
         return self._lets[name]
 
     def text(self, text: str) -> Value:
-        self.scope.has_controls |= "\r" in text
+        self.scope.has_oddities |= "\r" in text
         return self._constant(text, pl.String())
 
     def number(self, digits: str) -> Value:
@@ -149,7 +149,7 @@ class Rows:
         result = keys[0].become(found["value"], *keys[1:]).flag(lost(key, at), problems.no_match(table), shown)
         if "ambiguous" in found:
             result = result.flag(found["ambiguous"], problems.ambiguous_match(table), shown)
-        self.scope.has_controls |= loaded.has_controls
+        self.scope.has_oddities |= loaded.has_oddities
         return replace(
             result,
             origin=replace(loaded.origin, column=column, stored_numbers=found.get("stored"), entries=at),
@@ -164,7 +164,7 @@ class Rows:
         table = self.context.tables[origin.place.removeprefix("tables.")]
         if (origin.column, rule) not in table.conformed:
             cells = table.index.frame[f"value:{origin.column}"]
-            scope = replace(self.scope, size=len(cells), has_controls=table.has_controls)
+            scope = replace(self.scope, size=len(cells), has_oddities=table.has_oddities)
             table.conformed[origin.column, rule] = conform(Value(scope, cells, origin=table.origin, trimmed=True), rule)
         entries = without(origin.entries, value.data.is_null()) if value.findings else origin.entries
         judged = table.conformed[origin.column, rule].spread(entries, self.scope)

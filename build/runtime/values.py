@@ -64,7 +64,7 @@ class Scope:
     size: int
     origin: Origin
     today: date
-    has_controls: bool
+    has_oddities: bool
     symbols: dict[str, str] = field(default_factory=dict)
     needs_symbols: bool = False
 

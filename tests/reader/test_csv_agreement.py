@@ -62,7 +62,7 @@ def test_written_rows_read_back(tmp_path_factory, data, width, delimiter, block_
     for batch in table.batches:
         records = batch.records(batch.rows).fill_null("").rows()
         assert records == [tuple(table.rows[row]) for row in batch.rows]
-        assert batch.has_controls or not {"\x00", "\x0b"} & set("".join(map("".join, records)))
+        assert batch.has_oddities or not {"\x00", "\x0b"} & set("".join(map("".join, records)))
 
 
 @given(st.lists(st.sampled_from([*PIECES, ",", '"', "\n", "a,b\n", '"x\ny",z\n']), max_size=30), block_sizes)

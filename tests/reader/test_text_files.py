@@ -181,7 +181,7 @@ def test_progress_and_controls(saved, monkeypatch):
     batches = read_table(saved("a,b\r\n" + "1,\t2\r\n" * 100), ["a"]).batches
     progress = [batch.progress for batch in batches]
     assert progress == sorted(progress) and progress[0] < 0.5 and progress[-1] == 1
-    assert not any(batch.has_controls for batch in batches)
+    assert not any(batch.has_oddities for batch in batches)
 
 
 def test_the_header_is_read_without_heavy_imports(saved):

@@ -13,7 +13,7 @@ from ..values import Origin, Scope, Value, lost, series, without
 def cell(scope: Scope, raw: pl.Series, origin: Origin) -> Value:
     """A column as formulas see it: trimmed, and blank where it is empty or holds a word for no value."""
     data = raw.str.strip_chars()
-    if data.str.starts_with('="').any():
+    if scope.has_oddities:
         data = data.str.replace(forms.KEPT_AS_TEXT, "${1}")
     blanks = origin.source.blanks
     value = Value(

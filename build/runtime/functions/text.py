@@ -14,6 +14,7 @@ from .numbers import whole
 
 # Stands for the second unit of a character that has two. It is not a character, so no real text holds it.
 _FILLER = "\uffff"
+_NOT_DIGITS = bytes(range(1, 256)).translate(None, b"0123456789")
 _ACCENT = r"[\u0300-\u036f\u3099\u309a]"
 # A column given as the length by mistake must not fill the memory.
 _MAX_PADDING = 1000
@@ -135,7 +136,12 @@ def spell(value: Value) -> Value:
 
 def digits(text: Value) -> Value:
     text = words.intact(text)
-    return dataclasses.replace(text.become(text.data.str.replace_all("[^0-9]+", "")), trimmed=True)
+    if not text.data.count():
+        return text
+    # One pass over the joined cells is three times as fast as a pattern for each.
+    cells = text.data.str.replace_all("\0", "", literal=True) if text.scope.has_oddities else text.data
+    kept = cells.fill_null("").str.join("\0").cast(pl.Binary).item().translate(None, _NOT_DIGITS)
+    return dataclasses.replace(text.become(pl.Series([kept]).cast(pl.String).str.split("\0").item()), trimmed=True)
 
 
 def html_encode(text: Value) -> Value:

@@ -16,7 +16,7 @@ class Block:
     table: pl.DataFrame
     """`row`, then the cells of the rows of the right width, in columns named by position."""
     ragged: list[tuple[int, list[str]]]
-    has_controls: bool
+    has_oddities: bool
     progress: float
     numbers: pl.DataFrame = field(default_factory=pl.DataFrame)
     """For a workbook, `table` with True for each cell stored as a number."""

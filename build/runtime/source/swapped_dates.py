@@ -20,8 +20,8 @@ def find_swapped(rows: pl.Series, cells: pl.DataFrame) -> list[Suspect]:
             continue
         month, day = _numbers(column, _STORED)
         if (day <= 12).all():
-            message = f"{column.name} may have its day and month swapped: only days over 12 are text in that column"
-            found |= {row: (row, "swapped-date", message) for row in rows.filter(month != day)}
+            verdict = "swapped-date", f"{column.name} may have day and month swapped: only days over 12 are text there"
+            found |= {row: (row, *verdict) for row in rows.filter(month != day)}
     return list(found.values())
 
 

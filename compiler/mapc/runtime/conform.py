@@ -9,6 +9,7 @@ from . import forms, problems, socrata_forms
 from .cells import moments, words
 from .functions import ids
 from .functions.text import tidy_list, units
+from .iso_text import date_text, instant_text
 from .model import Field
 from .values import FAILURES, MOMENT, NUMBER, Value, among, as_text, blanks, comparable, lost, series, without
 
@@ -27,7 +28,7 @@ def conform(value: Value, field: Field) -> Value:
 def _clean(value: Value) -> Value:
     """Salesforce trims what it stores, so padding must not hide a blank, and `#N/A` would clear the field."""
     value = value.trim()
-    if value.scope.has_controls:
+    if value.scope.has_oddities:
         value = replace(value, data=value.data.str.replace_all("\r\n?", "\n"))
         value = value.flag(value.data.str.contains(forms.CONTROL_CHARACTER), problems.CONTROL_CHARACTER)
         value = value.flag(value.data.str.contains(forms.REPLACEMENT_CHARACTER), problems.LOST_CHARACTER)
@@ -117,9 +118,13 @@ def _plain(value: Value, field: Field) -> Value:
     return value.become(value.data.cast(pl.String))
 
 
+def _date(value: Value, field: Field) -> Value:
+    return value.become(date_text(value.data))
+
+
 def _datetime(value: Value, field: Field) -> Value:
     value = moments.within_years(value, years=field.bounds or forms.YEARS)
-    return value.become(value.data.dt.to_string("%Y-%m-%dT%H:%M:%S%.3fZ"))
+    return value.become(instant_text(value.data))
 
 
 def _time(value: Value, field: Field) -> Value:
@@ -155,7 +160,8 @@ _BY_TYPE: dict[str, Callable[[Value, Field], Value]] = {
     "picklist": _picklist,
     "multipicklist": _multipicklist,
     **dict.fromkeys(("int", "long", "double", "currency", "percent", "stars"), _number),
-    **dict.fromkeys(("boolean", "checkbox", "date"), _plain),
+    **dict.fromkeys(("boolean", "checkbox"), _plain),
+    "date": _date,
     "datetime": _datetime,
     "time": _time,
     **dict.fromkeys(("id", "reference"), _id),

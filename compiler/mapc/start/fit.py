@@ -51,7 +51,7 @@ def try_field(sample: list[tuple[str, bool]], field: Field, source: Source) -> F
     )
     stored = pl.Series([flag for _, flag in sample], dtype=pl.Boolean)
     origin = Origin(source, column=field.name, stored_numbers=stored if stored.any() else None)
-    scope = Scope(len(sample), origin, date.today(), has_controls=True)
+    scope = Scope(len(sample), origin, date.today(), has_oddities=True)
     value = words.cell(scope, pl.Series([text for text, _ in sample], dtype=pl.String), origin)
     filled, kind = value.data.count(), VALUE_TYPES[field.type]
     if not filled:

@@ -39,8 +39,8 @@ class Batch:
     number_cells: dict[str, pl.Series]
     """For a workbook, which cells of each used column were stored as numbers. Their decimal mark is "."."""
     progress: float
-    has_controls: bool
-    """False promises that no cell holds U+FFFD to U+FFFF, or an ASCII control character other than tab and LF."""
+    has_oddities: bool
+    """False promises that no cell holds `="`, U+FFFD to U+FFFF, or an ASCII control other than tab and LF."""
     _table: pl.DataFrame
     _numbers: pl.DataFrame
     _decimal: str
@@ -110,7 +110,7 @@ class Reader:
             suspects=suspects,
             number_cells={name: numbers[str(position)] for name, position in self._used.items() if numbers.width},
             progress=block.progress,
-            has_controls=block.has_controls,
+            has_oddities=block.has_oddities,
             _table=table.drop("row"),
             _numbers=numbers,
             _decimal=self._decimal,

@@ -46,7 +46,7 @@ class TextBlocks:
         self._fast = len(self._delimiter) == 1 and self._width <= _MAX_FAST_WIDTH
         self._expect_flaws = not self._fast
         self._ragged: list[tuple[int, list[str]]] = []
-        self._has_controls = False
+        self._has_oddities = False
         self._lines = 0
         delimiter = rf"\x{self._delimiter[0]:02x}"
         cell = rf'(?:[^"{delimiter}\n{_CONTROLS}]*|"(?:[^"{_CONTROLS}]|"")*")'
@@ -56,7 +56,8 @@ class TextBlocks:
         unfinished = b""
         for lines, progress in self._whole_lines():
             text = unfinished + lines
-            self._ragged, self._has_controls, self._lines = [], False, 0
+            # One byte is found far faster than two.
+            self._ragged, self._has_oddities, self._lines = [], b"=" in text and b'="' in text, 0
             tables, unfinished = self._parse(text)
             if len(unfinished) > limits.MAX_CELL_BYTES:
                 raise too_large(self._path, self._row)
@@ -64,7 +65,7 @@ class TextBlocks:
                 table = pl.concat(tables)
                 if len(text) > limits.MAX_CELL_BYTES:
                     check_cell_sizes(self._path, table, self._ragged)
-                yield Block(table, self._ragged, self._has_controls, progress, inner_breaks=self._lines - table.height)
+                yield Block(table, self._ragged, self._has_oddities, progress, inner_breaks=self._lines - table.height)
         if unfinished:
             raise self._bad_quote(self._row, "is never closed")
 
@@ -219,7 +220,7 @@ class TextBlocks:
         """The good pieces, parsed and numbered, in order with the rows that were read one by one."""
         if flawed.height:
             controls = pl.any_horizontal(pl.exclude("row").str.contains(f"[{_CONTROLS}]"))
-            self._has_controls = flawed.select(controls.any()).item()
+            self._has_oddities |= flawed.select(controls.any()).item()
         counts = pl.ones(pieces.height, pl.UInt32, eager=True).scatter(list(rows_in), list(rows_in.values()))
         good = pieces.with_columns(row=counts.cum_sum() + (self._row - 1))
         good = good.filter(pieces["good"].scatter(list(rows_in), False))
