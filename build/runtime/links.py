@@ -55,27 +55,12 @@ def resolve(aside: pl.DataFrame, context: Context, path: Path | str) -> tuple[pl
     return aside.select("@row", *mapping.key).hstack(columns).filter(linked), gather(checks, rows, path)
 
 
-def ids_file(folder: Path, environment: str | None) -> Path:
-    """Where `mapc results` lists the records that a spec has saved. `folder` is `out/<spec>`."""
-    return folder / (f"ids.{environment}.csv" if environment else "ids.csv")
-
-
 def saved_keys(path: Path, key: str) -> pl.DataFrame:
-    """The `spelled` key and the `Id` of each record in an `ids_file`."""
+    """The `spelled` key and the `Id` of each record in a `written.ids_file`."""
     parts = [pl.DataFrame(schema={"spelled": pl.String, "Id": pl.String})]
     with open_source(path, Source(), list({key, "Id"})) as reader:
         parts += [batch.cells.select(spelled=pl.col(key).str.strip_chars(), Id="Id") for batch in reader.batches()]
     return pl.concat(parts)
-
-
-def with_saved(index: Index, mapping: Mapping[Formula], path: Path) -> Index:
-    """A file of rows to retry lacks the parents that earlier rounds saved, which the `ids_file` at `path` has."""
-    if not path.is_file():
-        return index
-    spelled = saved_keys(path, mapping.key[0])["spelled"].drop_nulls()
-    keys = comparable(spelled, ignore_case=not mapping.output(mapping.key[0]).field.case_sensitive)
-    saved = pl.DataFrame({"key": keys, "spelled": spelled})
-    return Index(pl.concat([index.frame, saved], how="diagonal").unique("key", keep="first"))
 
 
 def _linking(mapping: Mapping[Formula]) -> Iterable[Output[Formula]]:

@@ -7,15 +7,21 @@ from datetime import date
 from graphlib import TopologicalSorter
 from pathlib import Path
 
-from . import links, out_folder
+import polars as pl
+
+from . import out_folder
 from .build import Build
 from .deliver import Delivery
 from .evaluate import prepare
+from .held_back import HeldBack
 from .index import Index
 from .model import Mapping
-from .rows import Formula
+from .provenance import Provenance, trace
+from .resending import Resending
+from .rows import Context, Formula
 from .scan import Keys, Progress, scan
 from .source.reader import open_source
+from .standing import Standing
 from .stop import Stop
 from .summary import Summary
 from .written import REJECTED_ROWS
@@ -32,11 +38,15 @@ class Options:
     today: date | None = None
 
 
-def run(build: Build, specs: Sequence[str], options: Options, progress: Progress) -> list[Summary]:
+def run(build: Build, specs: Sequence[str], options: Options, progress: Progress) -> list[tuple[Summary, list[str]]]:
+    """Each spec's summary, and a line for each thing in its folder that was moved aside."""
     try:
         mappings, environment = with_parents(build, specs, options.environment)
         targets = {name: _targets(mappings[name], options.targets) for name in specs}
         sources = {name: options.source or _own_source(build, mappings[name]) for name in specs}
+        # Running a spec's own file starts a new rehearsal, in which earlier rounds do not count.
+        continuing = (name for name in mappings if options.source or name not in specs)
+        standings = {name: Standing.read(options.out / name, environment) for name in continuing}
     except Stop:
         # Or the files of another environment would lie where this one's are expected.
         out_folder.clear_all(options.out, specs, options.source)
@@ -44,21 +54,29 @@ def run(build: Build, specs: Sequence[str], options: Options, progress: Progress
     wanted = {parent for mapping in mappings.values() for parent in mapping.all_parents}
     today = options.today or date.today()
     with out_folder.staging(options.out) as stage, ExitStack() as open_files:
+        provenances: dict[str, Provenance] = {}
         for name in specs:
+            began_with = standing.began_with if (standing := standings.get(name)) else None
+            provenances[name] = trace(sources[name], _own_file(build, mappings[name]), options.out / name, began_with)
+            if not provenances[name].continues:
+                standings.pop(name, None)
             out_folder.clear(options.out / name, sources[name])
             if mappings[name].operation == "replace" and sources[name].name.startswith(Path(REJECTED_ROWS).stem):
                 message = f"a replace from {sources[name].name} would delete every other row of the dataset"
                 raise Stop("partial-replace", f"{message}; mend the whole source, and run that again")
         indexes: dict[str, Index] = {}
         waiting: dict[str, Delivery] = {}
+        held_back = {name: HeldBack(mappings[name]) for name in specs}
         summaries: dict[str, Summary] = {}
         for name, mapping in mappings.items():
             context = prepare(mapping, build.project(mapping), today, {each: indexes[each] for each in mapping.parents})
             path = sources.get(name) or _own_source(build, mapping)
             keys = Keys(name) if name in wanted else None
+            standing, provenance = standings.get(name), provenances.get(name)
+            refusals = Resending(mapping, standing, provenance, path).refusals if standing and provenance else None
             with (
                 open_source(path, mapping.source, mapping.reads) as reader,
-                closing(scan(reader.batches(), context, path)) as batches,
+                closing(scan(reader.batches(), context, path, refusals)) as batches,
             ):
                 if name in targets:
                     documents = {target: build.documents(name, target, environment) for target in targets[name]}
@@ -68,18 +86,20 @@ def run(build: Build, specs: Sequence[str], options: Options, progress: Progress
                         keys.add(settled)
                     if name in waiting:
                         waiting[name].add(settled)
+                        held_back[name].add(settled)
                     progress(name, settled.batch.progress)
             if keys:
-                indexes[name] = keys.index()
-            if keys and options.source and name in specs:
-                indexes[name] = links.with_saved(
-                    indexes[name], mapping, links.ids_file(options.out / name, environment)
-                )
+                whole = _own_file(build, mapping) if provenance and provenance.mends else None
+                saved = standing.parents(mapping, own_too=name in specs) if standing else None
+                indexes[name] = _parents(keys.index(), saved, whole, context)
             for each in [each for each in waiting if indexes.keys() >= set(mappings[each].later_parents)]:
                 summaries[each] = waiting.pop(each).finish(indexes, environment)
         for name in specs:
-            out_folder.publish(stage / name, options.out / name)
-    return [summaries[name] for name in specs]
+            provenances[name].write(stage / name)
+            held_back[name].write(summaries[name], stage / name)
+        return [
+            (summaries[name], out_folder.publish(stage / name, options.out / name, sources[name])) for name in specs
+        ]
 
 
 def with_parents(
@@ -96,12 +116,35 @@ def with_parents(
     return {name: mappings[name] for name in order}, environment
 
 
+def _parents(read: Index, saved: pl.DataFrame | None, whole: Path | None, context: Context) -> Index:
+    """The rows that PARENT can find: those `saved`, those `read`, and those of the `whole` that a mended file is from.
+
+    They count in that order, since a row that one file has rejected may have been mended in another.
+    """
+    mapping = context.mapping
+    parts = [*([] if saved is None or saved.is_empty() else [saved]), read.frame]
+    if whole and whole.is_file():
+        keys = Keys(mapping.name)
+        with (
+            open_source(whole, mapping.source, mapping.reads) as reader,
+            closing(scan(reader.batches(), context, whole)) as batches,
+        ):
+            for settled in batches:
+                keys.add(settled)
+        parts.append(keys.index().frame)
+    return read if len(parts) == 1 else Index(pl.concat(parts, how="diagonal").unique("key", keep="first"))
+
+
+def _own_file(build: Build, mapping: Mapping[Formula]) -> Path | None:
+    return None if mapping.source.file is None else build.project(mapping) / mapping.source.file
+
+
 def _own_source(build: Build, mapping: Mapping[Formula]) -> Path:
-    if mapping.source.file is None:
-        raise Stop(
-            "no-source", f"the spec {mapping.name} names no file; set `source.file`, or run it alone with `--source`"
-        )
-    return build.project(mapping) / mapping.source.file
+    if own := _own_file(build, mapping):
+        return own
+    raise Stop(
+        "no-source", f"the spec {mapping.name} names no file; set `source.file`, or run it alone with `--source`"
+    )
 
 
 def _targets(mapping: Mapping[Formula], asked: tuple[str, ...]) -> tuple[str, ...]:

@@ -31,10 +31,10 @@ def main(script: str) -> None:
 def run_and_tell(build: Build, specs: Sequence[str], options: Options) -> int:
     """Returns the exit code."""
     with _progress_bar() as progress:
-        summaries = run(build, specs, options, progress)
-    for summary in summaries:
-        print(*describe_run(summary, str(options.out / summary.spec)), sep="\n")
-    return CLEAN if all(summary.clean for summary in summaries) else PROBLEMS_FOUND
+        finished = run(build, specs, options, progress)
+    for summary, moved in finished:
+        print(*describe_run(summary, str(options.out / summary.spec)), *(f"  {line}" for line in moved), sep="\n")
+    return CLEAN if all(summary.clean for summary, _ in finished) else PROBLEMS_FOUND
 
 
 @contextmanager

@@ -7,7 +7,7 @@ from pathlib import Path
 from mapc import rules
 from mapc.check.order import in_load_order
 from mapc.check.settings import Environment, environments
-from mapc.check.shared_ids import warn_of_shared_ids
+from mapc.check.shared_ids import refuse_foreign_ids, warn_of_shared_ids
 from mapc.check.spec import check_spec
 from mapc.check.unused import UnusedColumns
 from mapc.diagnostics import Report, identity
@@ -104,6 +104,7 @@ def _check_in(environment: Environment, specs: list[Spec], request: Request, rep
         spec, own = checked[plan.name]
         assert spec.entries is not None
         unused.check(plan, spec.entries, own)
+        refuse_foreign_ids(plan, spec.entries, environment, own)
         if request.describe is None:
             warn_of_shared_ids(plan, spec.entries, environment, own)
         finished.append(plan if own.failed else with_targets(plan, own))

@@ -73,7 +73,8 @@ def test_polymorphic_parents_are_sought_in_the_spec_that_the_row_chooses(project
     assert run_all(project, "calls")[0].broken_rules == [(4, "WhoId", "orphan")]
     assert load_in_order(org, project) == []
     assert [task["WhoId"][:3] for task in org.records("Task")] == ["00Q", "003"]
-    assert project.mapc("verify", "specs/calls.yaml", export(org, project, "calls")).code == 0
+    verdict = project.mapc("verify", "specs/calls.yaml", export(org, project, "calls"))
+    assert "2 sent, 2 as sent, 0 not; 1 row never sent" in verdict.stdout
 
 
 def cycle(project):

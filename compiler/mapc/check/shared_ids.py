@@ -1,9 +1,26 @@
-"""Warns when two environments take an org's Ids from one file, which can be right for only one of them."""
+"""Finds an org's Ids being used in an environment that they may not belong to."""
+
+from pathlib import Path
 
 from mapc.check.settings import Environment, environments, table_settings
+from mapc.check.tables import holds_saved_ids
 from mapc.diagnostics import Report
 from mapc.plan.model import Plan
+from mapc.runtime.written import ids_file
 from mapc.spec.shapes import Entries
+
+
+def refuse_foreign_ids(plan: Plan, spec: Entries, environment: Environment, report: Report) -> None:
+    """The name of a file from `mapc results` says which environment its Ids are of."""
+    wanted = ids_file(Path(), environment.name).name
+    for name, table in plan.mapping.tables.items():
+        file = table.source.file
+        if file and holds_saved_ids(file, environment.project) and Path(file).name != wanted:
+            entries = table_settings(spec, environment)[name.lower()].entries
+            assert entries is not None
+            message = f"the table {name} reads {Path(file).name}, but this org's Ids are in {wanted}"
+            setting = f"environments.{environment.name}.tables.{name}.file" if environment.name else "file"
+            report.error("foreign-ids", entries["file"], message, f"name {wanted} in `{setting}`")
 
 
 def warn_of_shared_ids(plan: Plan, spec: Entries, environment: Environment, report: Report) -> None:

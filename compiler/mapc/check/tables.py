@@ -1,5 +1,6 @@
 """Checks the definition of a lookup table, and remembers which of its columns are used."""
 
+import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 from pathlib import Path
@@ -18,8 +19,9 @@ from mapc.spec.located import Scalar
 from mapc.spec.shapes import Entries, Written
 from mapc.spec.workspace import Project
 
-# An org writes its exports in one way, whatever the source system does.
+# An org's exports and mapc's lists of Ids are written in one way, whatever the source system does.
 _FROM_THE_ORG = Source(decimal=".", blanks=())
+_IDS_FILE = re.compile(r"(?:^|/)([^/]+)/ids(?:\.[^/]+)?\.csv$")
 
 
 @dataclass
@@ -40,6 +42,12 @@ class CheckedTable:
 
     def comparable(self, key: str) -> str:
         return fold(key.strip()) if self.table.ignore_case else normalize("NFC", key.strip())
+
+
+def holds_saved_ids(file: str, project: Project) -> bool:
+    """Whether this is a file in which `mapc results` lists the Ids of one of the project's specs."""
+    found = _IDS_FILE.search(file)
+    return found is not None and found[1] in project.paths
 
 
 def check_table(settings: TableSettings, project: Project, report: Report) -> CheckedTable | None:
@@ -121,8 +129,9 @@ def _from_file(settings: TableSettings, entries: Entries, project: Project, repo
         report.error("missing-key", name, "`key` is missing", "add it: the column, or columns, that LOOKUP matches")
         return None
     soql = entries.text("query")
-    source = to_source(entries if soql else settings.inherited.updated(entries), project)
-    if soql:
+    from_the_org = soql or holds_saved_ids(project.relative(entries["file"]), project)
+    source = to_source(entries if from_the_org else settings.inherited.updated(entries), project)
+    if from_the_org:
         source = replace(
             source, decimal=source.decimal or _FROM_THE_ORG.decimal, blanks=source.blanks or _FROM_THE_ORG.blanks
         )

@@ -11,6 +11,7 @@ from mapc.migration import rounds
 from mapc.runtime import out_folder
 from mapc.runtime.console import CLEAN, PROBLEMS_FOUND
 from mapc.runtime.stop import Stop
+from mapc.runtime.written import ids_file
 
 
 def command(
@@ -24,7 +25,6 @@ def command(
     from mapc.migration.export import Export
     from mapc.migration.sent import Sent
     from mapc.migration.verify import DIFFERENCES, describe_verdict, verify
-    from mapc.runtime.links import ids_file
 
     run = last_run(spec, out, describe, source)
     plan = run.plan
@@ -36,10 +36,10 @@ def command(
     }
     with out_folder.staging(out) as stage:
         # Every target's files hold the same values.
-        sent = Sent(plan, [each.through("") for each in rounds.last_rehearsal(run.history, plan.mapping.source.file)])
+        sent = Sent(plan, [each.through("") for each in rounds.last_rehearsal(run.history)])
         if not sent.files:
             raise Stop("no-run", f"the run in {run.folder} had no ready row, so there is nothing to verify")
-        verdict = verify(sent, Export(export, plan, run.snapshot, parents), stage / DIFFERENCES)
+        verdict = verify(sent, Export(export, sent, run.snapshot, parents), stage / DIFFERENCES)
         report = (stage / DIFFERENCES).replace(rounds.until_next_run(run.folder, DIFFERENCES))
     print(*describe_verdict(verdict, sent, report), sep="\n")
     raise typer.Exit(CLEAN if verdict.clean else PROBLEMS_FOUND)

@@ -10,6 +10,7 @@ from mapc.migration.result_files import ResultFile, load_file_of
 from mapc.migration.sent import OUTCOME, SAVED, Form, Sent, State
 from mapc.runtime.forms import LOST_DIGITS
 from mapc.runtime.model import Field
+from mapc.runtime.resending import without_zeros
 from mapc.runtime.stop import Stop
 from mapc.runtime.values import without
 
@@ -35,6 +36,7 @@ def apply_results(sent: Sent, files: Sequence[ResultFile]) -> Leftovers:
     matcher = _Matcher(sent)
     for (state, step, columns), group in groups.items():
         matcher.match(group, state, step, columns)
+    sent.mark_live()
     return matcher.leftovers
 
 
@@ -126,9 +128,9 @@ class _Matcher:
 
     def _check_object(self, results: pl.DataFrame) -> None:
         owner = self.sent.plan.object
-        foreign = results.filter(SAVED & ~pl.col("@id").str.starts_with(owner.key_prefix or "").fill_null(False))
-        # A custom object's Ids start differently from org to org.
-        if foreign.height and "__" not in owner.name:
+        saved = results.filter(SAVED)
+        foreign = saved.filter(~spelling.fits_object(saved["@id"], owner))
+        if foreign.height:
             file, row, given = foreign.select("file", "@at", "@id").row(0)
             fix = f"give the result files of {self.sent.plan.name}"
             raise Stop(
@@ -142,7 +144,7 @@ def _as_written(cells: pl.Series, field: Field) -> pl.Series:
 
 def _lasting_key(cells: pl.Series, key: Field) -> pl.Series:
     """Excel drops a key's leading zeros, and the last digits of a long one."""
-    return spelling.without_zeros(spelling.as_key(without(cells, cells.str.contains(LOST_DIGITS)), key))
+    return without_zeros(spelling.as_key(without(cells, cells.str.contains(LOST_DIGITS)), key))
 
 
 def _unless_shared(prints: pl.Series, identities: pl.Series) -> pl.Series:

@@ -18,7 +18,7 @@ from mapc.runtime.stop import Stop
 
 # Over SOAP and Bulk 1.0, Data Loader writes its own verdict into columns with these names.
 _OVERWRITTEN = ("status", "error")
-_OURS = re.compile(r"(?:header.*|(?:resend-)?(?:load|update|link|clear)(?:-\w+)*-[0-9]+)\.csv")
+OURS = re.compile(r"(?:header.*|(?:resend-)?(?:load|update|link|clear)(?:-\w+)*-[0-9]+)\.csv")
 
 
 @dataclass(frozen=True)
@@ -72,9 +72,11 @@ def whole_rows(reader: Reader, path: Path) -> Iterator[Batch]:
 def result_files(given: Sequence[Path]) -> list[ResultFile]:
     """Each file once. Wildcards are expanded here, since no Windows shell does it."""
     paths = [path for each in given for path in _expanded(each)]
+    for path in filter(Path.is_dir, paths):
+        raise Stop("result-file", f"{path} is a folder; name the result files in it, as in {path / '*.csv'}")
     distinct = {path.resolve(): path for path in paths if not (path.is_file() and path.stat().st_size == 0)}
     # A wildcard takes in mapc's own files too, which look like lists of unprocessed rows.
-    return [file for file in map(_recognise, distinct.values()) if file.own or not _OURS.fullmatch(file.path.name)]
+    return [file for file in map(_recognise, distinct.values()) if file.own or not OURS.fullmatch(file.path.name)]
 
 
 def _expanded(pattern: Path) -> list[Path]:

@@ -1,7 +1,7 @@
 """Joins a loader's result files to the rows that were sent, and writes what is left to do."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 
 import polars as pl
@@ -12,45 +12,51 @@ from mapc.migration.id_table import id_table
 from mapc.migration.listing import first_rows, write_listing
 from mapc.migration.matching import Leftovers, apply_results
 from mapc.migration.result_files import result_files
-from mapc.migration.retry import RETRY, find_source, write_source_rows
+from mapc.migration.retry import find_source, write_source_rows
 from mapc.migration.rounds import Round
-from mapc.migration.sent import IN_MAIN, MAIN, SAVED, UNKNOWN, Sent, State
+from mapc.migration.sent import FAILED, IN_MAIN, MAIN, SAVED, TO_RETRY, UNKNOWN, Sent, State
+from mapc.migration.standing import standing_of
+from mapc.migration.unsent import describe_unsent, in_brief, never_sent
 from mapc.plan.model import Plan
 from mapc.runtime import written
 from mapc.runtime.build import Build
 from mapc.runtime.console import counted, one_line
-from mapc.runtime.links import ids_file
+from mapc.runtime.standing import Standing
 from mapc.runtime.stop import Stop
+from mapc.runtime.written import NO_RESULT, RETRY, ids_file
 
 ERRORS = "errors.csv"
-NO_RESULT = "no-result.csv"
 UNMATCHED = "unmatched.csv"
-_FAILED = ~SAVED & ~UNKNOWN
 _MOST_GROUPS = 20
 
 
 @dataclass(frozen=True)
 class Results:
-    """`round` is the last, and `earlier` all before it. `problems` has the lines that are not known to be saved."""
+    """`round` is the last. `problems` has the lines that are not known to be saved.
+
+    `kept` has the new path of each file that someone had edited, by its old one.
+    """
 
     sent: Sent
     round: Round
-    earlier: list[Round]
     problems: pl.DataFrame
+    unsent: pl.DataFrame
     leftovers: Leftovers
     strays: pl.DataFrame
-    wrote: dict[Path, str]
+    wrote: dict[Path, str] = field(default_factory=dict)
+    kept: dict[Path, Path] = field(default_factory=dict)
 
     @property
     def clean(self) -> bool:
-        return self.problems.is_empty() and self.strays.is_empty() and not self.leftovers.saved_again
+        return not (self.problems.height or self.unsent.height or self.strays.height or self.leftovers.saved_again)
 
 
 def read_results(plan: Plan, history: list[Round], paths: Sequence[Path], folder: Path, stage: Path) -> Results:
     """Record the results, and write all that does not need the source. `folder` is `out/<spec>`."""
     files = result_files(paths)
     target = "dataloader" if any(file.by_data_loader for file in files) else "bulk2"
-    rehearsal = [each.through(target) for each in rounds.last_rehearsal(history, plan.mapping.source.file)]
+    rehearsal = [each.through(target) for each in rounds.last_rehearsal(history)]
+    rounds.refuse_earlier_answers([file.path for file in files], rehearsal, folder)
     sent = Sent(plan, rehearsal)
     leftovers = apply_results(sent, files)
     if not leftovers.matched:
@@ -61,7 +67,10 @@ def read_results(plan: Plan, history: list[Round], paths: Sequence[Path], folder
         )
     last = rounds.record(rehearsal[-1], stage)
     sent.save_outcomes([*rehearsal[:-1], last], stage)
-    results = Results(sent, last, history[:-1], _problems(sent), leftovers, pl.concat(leftovers.strays), {})
+    rounds.note_answers(last, [file.path for file in files])
+    results = Results(sent, last, _problems(sent), never_sent(sent), leftovers, pl.concat(leftovers.strays))
+    standing_of(sent, results.unsent).write(stage / "standing")
+    (stage / "standing").replace(Standing.path(folder, last.environment))
     _put(results, last.folder / ERRORS, results.problems.drop("kind"), "each row that is not saved, with its error")
     _put(results, last.folder / UNMATCHED, results.strays, "the results that match no row")
     if plan.mapping.operation not in ID_ONLY:
@@ -75,14 +84,14 @@ def read_results(plan: Plan, history: list[Round], paths: Sequence[Path], folder
 def write_retry(results: Results, build: Build, source: Path | None, stage: Path) -> None:
     """Rows with no result go apart: they may have been saved, and an insert would then make them twice."""
     lines = results.sent.lines.filter(IN_MAIN & (pl.col("@round") == results.round.number))
-    wanted = {RETRY: lines.filter(_FAILED), NO_RESULT: lines.filter(UNKNOWN)}
+    wanted = {name: lines.filter(unsaved) for name, unsaved in TO_RETRY.items()}
     purposes = {RETRY: "to mend, and run with `--source`", NO_RESULT: "that may or may not be in the org"}
     folder = results.round.folder
     for name in wanted:
-        _set_aside(folder, name)
+        _set_aside(results, folder / name)
     wanted = {name: own for name, own in wanted.items() if own.height}
     if wanted:
-        source = source or find_source(results.sent, results.earlier, folder.parent.parent)
+        source = source or find_source(results.sent, folder.parent.parent)
         write_source_rows(results.sent, build, source, {stage / name: own for name, own in wanted.items()})
     (folder / written.MANIFEST).write_bytes(written.manifest({name: written.checksum(stage / name) for name in wanted}))
     for name, own in wanted.items():
@@ -94,10 +103,11 @@ def describe_results(results: Results) -> Iterator[str]:
     live = sent.lines.filter("@live")
     for step in dict.fromkeys([MAIN, *live["@step"].unique(maintain_order=True)]):
         lines = live.filter(pl.col("@step") == step)
-        saved, failed, unknown = lines.select(a=SAVED.sum(), b=_FAILED.sum(), c=UNKNOWN.sum()).row(0)
+        saved, failed, unknown = lines.select(a=SAVED.sum(), b=FAILED.sum(), c=UNKNOWN.sum()).row(0)
         title = sent.title if step == MAIN else f"  {step}"
-        over = f" (over {len(sent.rounds)} rounds)" if len(sent.rounds) > 1 and step == MAIN else ""
-        yield f"{title}: {lines.height:,} sent, {saved:,} saved, {failed:,} failed, {unknown:,} with no result{over}"
+        over = f" (over {len(sent.rounds)} rounds)" if len(sent.rounds) > 1 else ""
+        rest = in_brief(results.unsent) + over if step == MAIN else ""
+        yield f"{title}: {lines.height:,} sent, {saved:,} saved, {failed:,} failed, {unknown:,} with no result{rest}"
     groups = problems.partition_by("round", "step", "cause", "fields", "kind", maintain_order=True)
     for group in sorted(groups, key=lambda group: -group.height)[:_MOST_GROUPS]:
         first = group.row(0, named=True)
@@ -108,7 +118,11 @@ def describe_results(results: Results) -> Iterator[str]:
         yield f"    fix: {first['fix']}"
     if len(groups) > _MOST_GROUPS:
         yield f"  and {counted(len(groups) - _MOST_GROUPS, 'more group')}: see {ERRORS}"
+    yield from describe_unsent(results.unsent, [*sent.rounds[:-1], results.round])
     yield from _oddities(results)
+    for path, kept in results.kept.items():
+        yield f"  your edits to {path.name} are now in {kept}"
+        yield f"    fix: run that file in place of {path.name}, with any rows that it lacks"
     yield from (f"  wrote {path}: {purpose}" for path, purpose in results.wrote.items())
 
 
@@ -129,7 +143,7 @@ def _oddities(results: Results) -> Iterator[str]:
 def _problems(sent: Sent) -> pl.DataFrame:
     lines = sent.lines.filter(pl.col("@live") & ~SAVED).sort("@round", "@row", maintain_order=True)
     unprocessed = pl.col("@state") == State.UNPROCESSED.value
-    errors = lines.select(pl.when(_FAILED & ~unprocessed).then(pl.col("@error").fill_null(""))).to_series()
+    errors = lines.select(pl.when(FAILED & ~unprocessed).then(pl.col("@error").fill_null(""))).to_series()
     cause = pl.when(UNKNOWN).then(pl.lit("NO_RESULT")).otherwise("cause")
     advised = advice.ADVICE | {"NO_RESULT": "give every result file; if the loader never got to these rows, load them"}
     return lines.hstack(advice.explained(errors)).select(
@@ -168,9 +182,8 @@ def _write_resends(results: Results) -> None:
                 results.wrote[path] = f"{counted(int(again.sum()), 'line')} still to be sent, after any retry"
 
 
-def _set_aside(folder: Path, name: str) -> None:
+def _set_aside(results: Results, path: Path) -> None:
     """Remove an earlier copy, unless someone has mended rows in it."""
-    path = folder / name
-    if path.is_file() and written.checksum(path) != written.listed(folder).get(name):
-        written.keep_aside(path)
+    if path.is_file() and written.checksum(path) != written.listed(path.parent).get(path.name):
+        results.kept[path] = written.keep_aside(path)
     path.unlink(missing_ok=True)

@@ -1,6 +1,5 @@
 """Takes the rows to retry out of the source, having made sure that they are the ones that were sent."""
 
-from collections.abc import Sequence
 from contextlib import ExitStack
 from datetime import date
 from pathlib import Path
@@ -8,9 +7,8 @@ from pathlib import Path
 import polars as pl
 
 from mapc.migration import spelling
-from mapc.migration.rounds import Round
 from mapc.migration.sent import MAIN, Sent
-from mapc.runtime import outputs, reports
+from mapc.runtime import outputs, reports, written
 from mapc.runtime.build import Build
 from mapc.runtime.evaluate import compute_fields, prepare
 from mapc.runtime.model import Output
@@ -18,24 +16,19 @@ from mapc.runtime.rows import Formula, Rows
 from mapc.runtime.source.reader import open_source
 from mapc.runtime.stop import Stop
 from mapc.runtime.values import Origin
-from mapc.runtime.written import REJECTED_ROWS
-
-RETRY = "retry.csv"
 
 
-def find_source(sent: Sent, earlier: Sequence[Round], folder: Path) -> Path:
-    """The file that the last run read, of which only the name is known. `folder` is `out/<spec>`."""
-    run, own = sent.rounds[-1], sent.plan.mapping.source.file
-    if own and run.is_of(own):
-        return sent.plan.project / own
-    places = [*(each.folder / run.source for each in reversed(earlier)), Path(run.source)]
-    if run.source == REJECTED_ROWS:
-        # The run has put its own rejects in that file's place.
-        places += sorted(folder.glob("rejected-rows.kept-*.csv"), key=lambda path: (len(path.name), path.name))[-1:]
-    for place in places:
-        if place.is_file():
-            return place
-    raise Stop("no-source", f"the run read {run.source}, which holds the rows to retry; name it with `--source`")
+def find_source(sent: Sent, folder: Path) -> Path:
+    """The file that the last run read. `folder` is `out/<spec>`."""
+    run = sent.rounds[-1]
+    given = run.provenance.path
+    place = (folder / given) if given else sent.plan.project / (sent.plan.mapping.source.file or run.source)
+    # A mended file is set aside when mapc writes another of its name.
+    kept = (each for each in place.parent.glob("*.kept-*.csv") if written.stamp(each) == run.provenance.stamp)
+    place = next(kept, place)
+    if not place.is_file():
+        raise Stop("no-source", f"the run read {place}, which holds the rows to retry; say where it is with `--source`")
+    return place
 
 
 def write_source_rows(sent: Sent, build: Build, source: Path, wanted: dict[Path, pl.DataFrame]) -> None:
@@ -43,7 +36,7 @@ def write_source_rows(sent: Sent, build: Build, source: Path, wanted: dict[Path,
     run = sent.rounds[-1]
     mapping, _ = build.mapping(sent.plan.name, run.environment)
     context = prepare(mapping, build.project(mapping), date.today())
-    witnesses = [mapping.output(name) for name in _witnesses(sent)]
+    witnesses = [mapping.output(name) for name in _witnesses(sent, written.stamp(source) == run.provenance.stamp)]
     columns = [column for output in witnesses for column in output.columns]
     lines = pl.concat(wanted.values()).sort("@line")
     expected = lines.select("@row", sent=_as_sent(sent, lines, columns))
@@ -74,8 +67,8 @@ def write_source_rows(sent: Sent, build: Build, source: Path, wanted: dict[Path,
         )
 
 
-def _witnesses(sent: Sent) -> list[str]:
-    """The fields that show a row to be the same: its key or, if that can be blank, all that the row decides."""
+def _witnesses(sent: Sent, untouched: bool) -> list[str]:
+    """The fields that show a row to be the same: all that the row decides, or its key if the file is `untouched`."""
     mapping = sent.plan.mapping
     always_sent = set.intersection(*(set(file.header) for file in sent.of_step(MAIN)))
     steady = []
@@ -86,7 +79,7 @@ def _witnesses(sent: Sent) -> list[str]:
         if always_sent.issuperset(output.columns) and output.name not in mapping.file_fields and not varies:
             steady.append(output.name)
     keyed = set(mapping.key) <= set(steady) and not sent.lines["@key"].has_nulls()
-    return list(mapping.key) if keyed else steady
+    return list(mapping.key) if keyed and untouched else steady
 
 
 def _as_sent(sent: Sent, lines: pl.DataFrame, columns: list[str]) -> pl.Series:
@@ -94,12 +87,7 @@ def _as_sent(sent: Sent, lines: pl.DataFrame, columns: list[str]) -> pl.Series:
         return pl.zeros(lines.height, pl.UInt64, eager=True)
     if columns == sent.key_columns:
         return sent.content_of(lines, columns, spelling.as_key)
-    files = sent.lines["@file"]
-    parts = (
-        sent.files[number].read(columns).select(columns)[own["@line"] - files.search_sorted(number)]
-        for (number,), own in lines.partition_by("@file", as_dict=True).items()
-    )
-    return sent.content_of(pl.concat(parts), columns, spelling.as_key)
+    return sent.content_of(sent.cells(lines["@line"], columns), columns, spelling.as_key)
 
 
 def _as_now(sent: Sent, rows: Rows, witnesses: list[Output[Formula]]) -> pl.Series:

@@ -6,15 +6,17 @@ runs of other files, such as `retry.csv`, add rounds to it.
 
 import json
 import shutil
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path, PurePosixPath
 
 from mapc.runtime import written
+from mapc.runtime.provenance import Provenance, last_run_as_round
 from mapc.runtime.stop import Stop
+from mapc.runtime.written import ROUNDS, changed
 
-ROUNDS = "rounds"
-# Holds the number of the round that the last run became. The next run removes it.
-_MARK = ".mapc-round"
+# Lists the stamps of the result files that were read for a round.
+_ANSWERS = ".mapc-answers"
 
 
 @dataclass(frozen=True)
@@ -25,7 +27,9 @@ class Round:
     folder: Path
     recorded: bool
     source: str
+    provenance: Provenance
     read: int
+    filtered: int
     environment: str | None
     files: dict[str, int]
 
@@ -51,18 +55,13 @@ def every_round(folder: Path) -> list[Round]:
     numbers = sorted(int(path.name) for path in (folder / ROUNDS).glob("*") if path.name.isdecimal())
     places = {number: folder / ROUNDS / str(number) for number in numbers}
     rounds = [_round(number, place, True) for number, place in places.items() if (place / written.SUMMARY).is_file()]
-    mark = folder / _MARK
-    if not (rounds and mark.is_file() and mark.read_text() == str(rounds[-1].number)):
+    if not (rounds and last_run_as_round(folder) == rounds[-1].number):
         rounds.append(_round(max(numbers, default=0) + 1, folder, False))
     return [each for each in rounds if each.environment == rounds[-1].environment]
 
 
-def last_rehearsal(rounds: list[Round], own_file: str | None) -> list[Round]:
-    start = 0
-    for at, each in enumerate(rounds):
-        if each.source == rounds[start].source or each.is_of(own_file):
-            start = at
-    return rounds[start:]
+def last_rehearsal(rounds: list[Round]) -> list[Round]:
+    return rounds[max((at for at, each in enumerate(rounds) if not each.provenance.continues), default=0) :]
 
 
 def record(run: Round, stage: Path) -> Round:
@@ -71,15 +70,39 @@ def record(run: Round, stage: Path) -> Round:
         return run
     targets = {PurePosixPath(name).parent for name in run.files}
     names = [name for name in written.listed(run.folder) if PurePosixPath(name).parent in targets]
-    for name in (*names, written.SENT, "rejects.csv", written.SUMMARY):
+    names += [written.SENT, written.PROVENANCE, written.HELD_BACK, written.REJECTS, written.REJECTED_ROWS]
+    for name in (*names, written.SUMMARY):
         if (run.folder / name).is_file():
             (stage / ROUNDS / name).parent.mkdir(parents=True, exist_ok=True)
             shutil.copyfile(run.folder / name, stage / ROUNDS / name)
     place = run.folder / ROUNDS / str(run.number)
     place.parent.mkdir(exist_ok=True)
     (stage / ROUNDS).rename(place)
-    until_next_run(run.folder, _MARK).write_text(str(run.number))
+    until_next_run(run.folder, written.ROUND_MARK).write_text(str(run.number))
     return replace(run, folder=place, recorded=True)
+
+
+def note_answers(run: Round, files: Sequence[Path]) -> None:
+    with (run.folder / _ANSWERS).open("a", encoding="utf-8") as answers:
+        answers.writelines(f"{_answer(path)}\n" for path in files)
+
+
+def refuse_earlier_answers(files: Sequence[Path], rehearsal: Sequence[Round], folder: Path) -> None:
+    """Keys repeat from one rehearsal or org to the next, so the results of one would match the rows of another."""
+    own = {each.folder for each in rehearsal}
+    for answers in sorted((folder / ROUNDS).glob(f"*/{_ANSWERS}")):
+        known = () if answers.parent in own else answers.read_text(encoding="utf-8").splitlines()
+        for path in files:
+            if _answer(path) in known:
+                raise Stop(
+                    "result-file",
+                    f"{path} was read as a result of {answers.parent}, which is of another rehearsal or environment; "
+                    "give only the files that the loader wrote for the last run",
+                )
+
+
+def _answer(path: Path) -> str:
+    return json.dumps([path.name, written.stamp(path)])
 
 
 def until_next_run(folder: Path, name: str) -> Path:
@@ -92,10 +115,10 @@ def _round(number: int, folder: Path, recorded: bool) -> Round:
     path = folder / written.SUMMARY
     try:
         run = json.loads(path.read_bytes())
-        return Round(number, folder, recorded, run["source"], run["read"], run["environment"], dict(run["files"]))
+        source, read, filtered, files = run["source"], run["read"], run["filtered"], dict(run["files"])
+        environment = run["environment"]
     except (ValueError, KeyError, TypeError):
         raise changed(path) from None
-
-
-def changed(path: Path) -> Stop:
-    return Stop("changed-output", f"{path} is no longer as mapc wrote it; restore it, or use `mapc run` again")
+    if not (provenance := Provenance.read(folder)):
+        raise changed(folder / written.PROVENANCE)
+    return Round(number, folder, recorded, source, provenance, read, filtered, environment, files)

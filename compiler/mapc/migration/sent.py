@@ -8,11 +8,12 @@ from pathlib import Path, PurePosixPath
 
 import polars as pl
 
-from mapc.migration import rounds, spelling
+from mapc.migration import spelling
 from mapc.migration.rounds import Round
 from mapc.plan.model import Plan
 from mapc.runtime.model import CLEARED, Field
-from mapc.runtime.written import SENT
+from mapc.runtime.standing import has_key, key_columns, left_by
+from mapc.runtime.written import HELD_BACK, NO_RESULT, RETRY, SENT, changed
 
 # The step that creates or updates records. The others, `link` and `clear-<Field>`, finish them.
 MAIN = "load"
@@ -33,6 +34,9 @@ class State(IntEnum):
 OUTCOME = pl.Schema({"@state": pl.UInt8(), "@id": pl.String(), "@error": pl.String()})
 SAVED = pl.col("@state") == State.SAVED.value
 UNKNOWN = pl.col("@state") == State.UNKNOWN.value
+FAILED = ~SAVED & ~UNKNOWN
+# The lines whose source rows each file holds, to be run again.
+TO_RETRY = {RETRY: FAILED, NO_RESULT: UNKNOWN}
 IN_MAIN = pl.col("@step") == MAIN
 
 
@@ -70,29 +74,33 @@ class LoadFile:
         try:
             cells = pl.read_csv(self.path, columns=present, infer_schema=False, glob=False)
         except pl.exceptions.PolarsError:
-            raise rounds.changed(self.path) from None
+            raise changed(self.path) from None
         # mapc writes neither a byte-order mark nor semicolons, so these show that a spreadsheet has saved it.
         if cells.height != self.round.files[self.name] or not set(self.header[0]).isdisjoint("\ufeff;"):
-            raise rounds.changed(self.path)
+            raise changed(self.path)
         return cells.with_columns(pl.lit(None, pl.String).alias(name) for name in columns if name not in present)
 
 
 class Sent:
     """`lines` has a row for each line, oldest first: `@line`, `@file`, `@round`, `@step`, the source's `@row`,
     the OUTCOME, the key's columns, their hash as `@key`, and `@live` unless a later round sent the row again.
+
+    `held_back` has a row for each row or link that a run rejected: `@round`, `@row`, `@link`, and the key likewise.
     """
 
     def __init__(self, plan: Plan, rehearsal: Sequence[Round]) -> None:
         mapping = plan.mapping
         self.plan, self.rounds = plan, rehearsal
         self.files = [LoadFile(each, name) for each in rehearsal for name in each.files]
-        self.key_columns = [column for name in mapping.key for column in mapping.output(name).columns]
+        self.key_columns = key_columns(mapping)
         self.fields = {output.name: output.field for output in mapping.outputs if output.plain}
         for output in mapping.outputs:
             self.fields |= {column: mapping.reference_keys[by] for by, column in output.references.items()}
         lines = pl.concat(self._lines_of(each) for each in rehearsal).with_row_index("@line")
         self.lines = lines.with_columns(self.key_of(lines).alias("@key"))
-        self.lines = self.lines.with_columns(self._live().alias("@live"))
+        held = pl.concat(self._held_back_by(each) for each in rehearsal)
+        self.held_back = held.with_columns(self.key_of(held).alias("@key"))
+        self.mark_live()
 
     @property
     def title(self) -> str:
@@ -113,8 +121,7 @@ class Sent:
         if not self.key_columns:
             return pl.Series(dtype=pl.UInt64).clear(cells.height)
         parts = pl.DataFrame({column: form(cells[column], self.field(column)) for column in self.key_columns})
-        given = (pl.coalesce(self.plan.mapping.output(name).columns).is_not_null() for name in self.plan.mapping.key)
-        return parts.select(pl.when(pl.all_horizontal(given)).then(parts.hash_rows())).to_series()
+        return parts.select(pl.when(has_key(self.plan.mapping)).then(parts.hash_rows())).to_series()
 
     def content_of(self, cells: pl.DataFrame, columns: Sequence[str], form: Form) -> pl.Series:
         """A hash of each row's values. Not every loader gives back the mark for a clear."""
@@ -135,6 +142,26 @@ class Sent:
     def of_step(self, step: str) -> Iterator[LoadFile]:
         return (file for file in self.files if file.step == step)
 
+    def cells(self, lines: pl.Series, columns: list[str]) -> pl.DataFrame:
+        """What these lines, in ascending order, hold in their load files."""
+        files = self.lines["@file"]
+        by_file = pl.DataFrame([lines, files.gather(lines)]).partition_by("@file", as_dict=True)
+        parts: Iterator[pl.DataFrame] = (
+            self.files[number].read(columns).select(columns)[own["@line"] - files.search_sorted(number)]
+            for (number,), own in by_file.items()
+        )
+        return pl.concat(parts)
+
+    def mark_live(self) -> None:
+        """Work out `@live`, which depends on the outcomes."""
+        last_sent = pl.when(IN_MAIN).then("@round").max().over("@key")
+        live = pl.col("@key").is_null() | (pl.col("@round") >= last_sent) if len(self.rounds) > 1 else pl.lit(True)
+        self.lines = self.lines.with_columns(live.alias("@live"))
+        for run in self.rounds[1:]:
+            self.lines = self.lines.with_columns(
+                self.lines["@live"].scatter(self._keyless_lines_retried_by(run), False)
+            )
+
     def save_outcomes(self, rehearsal: Sequence[Round], stage: Path) -> None:
         for each in rehearsal:
             lines = self.lines.filter(pl.col("@round") == each.number)
@@ -152,7 +179,7 @@ class Sent:
                 spans = runs.filter(pl.col("file") == file.name)
                 rows = spans.select(pl.int_ranges("first_row", pl.col("last_row") + 1).explode()).to_series()
                 if len(rows) != run.files[file.name]:
-                    raise rounds.changed(run.folder / SENT)
+                    raise changed(run.folder / SENT)
                 place = pl.select(pl.lit(number), pl.lit(file.step).alias("step"), rows)
                 place.columns = list(places)
                 parts.append(place.cast(pl.Schema(places)).hstack(file.read(self.key_columns).select(self.key_columns)))
@@ -162,13 +189,37 @@ class Sent:
             return lines.hstack(OUTCOME.to_frame().clear(lines.height).fill_null(State.UNKNOWN.value).cast(OUTCOME))
         return lines.hstack(known.select(OUTCOME.names()))
 
-    def _live(self) -> pl.Expr:
-        if len(self.rounds) == 1:
-            return pl.lit(True)
-        last_sent = pl.when(IN_MAIN).then("@round").max().over("@key")
-        # Without a key, a mended row cannot be told from a new one, so a later round stands for every failure.
-        keyless = SAVED | UNKNOWN | (pl.col("@round") == self.rounds[-1].number)
-        return pl.when(pl.col("@key").is_null()).then(keyless).otherwise(pl.col("@round") >= last_sent)
+    def _held_back_by(self, run: Round) -> pl.DataFrame:
+        path = run.folder / HELD_BACK
+        try:
+            held = pl.read_csv(path, glob=False, infer_schema=False)
+            held = held.with_columns(pl.col("@row").cast(pl.UInt32), pl.col("@link") == "true")
+        except pl.exceptions.PolarsError:
+            raise changed(path) from None
+        # A link has the key of its row, which was sent.
+        sent = self.lines.filter(IN_MAIN & (pl.col("@round") == run.number)).select("@row", *self.key_columns)
+        held = pl.concat([sent.clear(), held], how="diagonal")
+        held = held.update(sent, on="@row") if self.key_columns and held["@link"].any() else held
+        return held.select("@row", "@link", *self.key_columns).with_columns(
+            pl.lit(run.number, pl.UInt32).alias("@round")
+        )
+
+    def _keyless_lines_retried_by(self, run: Round) -> pl.Series:
+        """A row with no key stands for one line of the round whose file it came from."""
+        keyless, own = pl.col("@key").is_null(), pl.col("@round") == run.number
+        unsaved = TO_RETRY.get(run.provenance.mends or "", pl.lit(False))
+        earlier = (pl.col("@round") < run.number) & left_by(run.provenance.round)
+        waiting = self.lines.filter("@live", keyless, unsaved, earlier)["@line"]
+        again = self.lines.filter(keyless, own)["@line"]
+        # One that mapc rejected this time counts as never sent instead.
+        count = len(again) + self.held_back.filter(keyless, own).height
+        if len(again) and count < len(waiting):
+            # Some were left out of the file. Those that were not have most of their values still.
+            columns = list(dict.fromkeys(column for file in self.of_step(MAIN) for column in file.header))
+            before, after = self.cells(waiting, columns), self.cells(again, columns)
+            shared = pl.sum_horizontal(before[name].is_in(after[name].implode(), nulls_equal=True) for name in columns)
+            waiting = waiting.to_frame().sort(shared, descending=True, maintain_order=True).to_series()
+        return waiting.head(count)
 
 
 def _runs_of_rows(run: Round) -> pl.DataFrame:
@@ -176,7 +227,7 @@ def _runs_of_rows(run: Round) -> pl.DataFrame:
     try:
         return pl.read_csv(path, glob=False, infer_schema=False).select(_RUNS.names()).cast(_RUNS)
     except pl.exceptions.PolarsError:
-        raise rounds.changed(path) from None
+        raise changed(path) from None
 
 
 def outcomes(run: Round) -> pl.DataFrame | None:
@@ -185,4 +236,4 @@ def outcomes(run: Round) -> pl.DataFrame | None:
     try:
         return pl.read_parquet(path, glob=False) if run.recorded and path.is_file() else None
     except pl.exceptions.PolarsError:
-        raise rounds.changed(path) from None
+        raise changed(path) from None

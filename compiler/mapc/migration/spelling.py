@@ -7,6 +7,7 @@ from mapc.runtime.forms import FALSE_WORDS, TRUE_WORDS
 from mapc.runtime.model import Field
 from mapc.runtime.source.settings import Source
 from mapc.runtime.values import NUMBER, as_text, comparable, series, without
+from mapc.snapshot.model import ObjectInfo
 
 _NUMBERS = ("int", "long", "double", "currency", "percent")
 # Excel saves TRUE and FALSE in its own language.
@@ -34,8 +35,9 @@ def as_key(cells: pl.Series, field: Field) -> pl.Series:
     return comparable(canonical(cells, field), ignore_case=not field.case_sensitive)
 
 
-def without_zeros(keys: pl.Series) -> pl.Series:
-    return keys.str.replace(r"^0+([0-9]+)$", "$1") if keys.str.starts_with("0").any() else keys
+def fits_object(ids: pl.Series, owner: ObjectInfo) -> pl.Series:
+    """Whether each can be the Id of such a record. A custom object's Ids start differently from org to org."""
+    return ids.str.starts_with(owner.key_prefix or "").fill_null(False) | ("__" in owner.name)
 
 
 def after_excel(cells: pl.Series, field: Field) -> pl.Series:

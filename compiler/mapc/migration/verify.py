@@ -9,9 +9,10 @@ import polars as pl
 
 from mapc.emit.verify_query import UNEXPORTED, exported_as
 from mapc.migration import spelling
-from mapc.migration.export import ID, Export
+from mapc.migration.export import DELETES, ID, Export
 from mapc.migration.listing import first_rows, write_listing
 from mapc.migration.sent import IN_MAIN, MAIN, LoadFile, Sent
+from mapc.migration.unsent import describe_unsent, in_brief, never_sent
 from mapc.runtime.console import counted
 from mapc.runtime.index import Index
 from mapc.runtime.model import CLEARED, Field
@@ -49,10 +50,11 @@ class Verdict:
     unexported: list[str] = field(default_factory=list)
     always_blank: list[str] = field(default_factory=list)
     problems: pl.DataFrame = field(default_factory=pl.DataFrame)
+    unsent: pl.DataFrame = field(default_factory=pl.DataFrame)
 
     @property
     def clean(self) -> bool:
-        return self.problems.is_empty() and not self.absent
+        return self.problems.is_empty() and self.unsent.is_empty() and not self.absent
 
 
 @dataclass(frozen=True)
@@ -70,6 +72,7 @@ def verify(sent: Sent, export: Export, report: Path) -> Verdict:
     identities = _ids(sent) if by_id else sent.lines["@key"]
     steps = [_step(sent, name, identities) for name in dict.fromkeys(file.step for file in sent.files)]
     verdict = _coverage(sent, steps, export)
+    verdict.unsent = never_sent(sent)
     seen = []
     found = [pl.DataFrame(schema=_FOUND)]
     for batch in export.batches([ID] if by_id else sent.key_columns, list(verdict.compared)):
@@ -84,7 +87,7 @@ def verify(sent: Sent, export: Export, report: Path) -> Verdict:
     records = sent.lines.filter(IN_MAIN & pl.col("@live"))["@line"]
     verdict.records = len(records)
     present = pl.concat([records.clear(), *seen])
-    if mapping.operation in ("delete", "hardDelete"):
+    if mapping.operation in DELETES:
         whole = {"not-deleted": present.unique()}
     else:
         whole = {"missing": records.filter(~records.is_in(present.implode()))}
@@ -100,8 +103,8 @@ def describe_verdict(verdict: Verdict, sent: Sent, report: Path) -> Iterator[str
     wrong = problems.n_unique(["round", "row"])
     sources = ", ".join(dict.fromkeys(each.source for each in sent.rounds))
     yield (
-        f"{sent.title}: {verdict.records:,} sent, {verdict.records - wrong:,} as sent, {wrong:,} not; "
-        f"{counted(verdict.compared.total(), 'value')} compared ({sources})"
+        f"{sent.title}: {verdict.records:,} sent, {verdict.records - wrong:,} as sent, {wrong:,} not"
+        f"{in_brief(verdict.unsent)}; {counted(verdict.compared.total(), 'value')} compared ({sources})"
     )
     for group in problems.partition_by("problem", "field", "round", maintain_order=True):
         first = group.row(0, named=True)
@@ -112,6 +115,7 @@ def describe_verdict(verdict: Verdict, sent: Sent, report: Path) -> Iterator[str
         if first["field"]:
             yield f"    row {first['row']}: sent {first['sent']!r:.60}, found {first['found'] or ''!r:.60}"
         yield f"    fix: {fix}"
+    yield from describe_unsent(verdict.unsent, sent.rounds)
     if verdict.absent:
         yield f"  [not-exported] the export has no column for {', '.join(verdict.absent)}"
         yield "    fix: export with verify.soql, as a user who may read these fields"

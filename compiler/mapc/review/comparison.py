@@ -6,12 +6,13 @@ from itertools import product
 
 from mapc.check.settings import environments
 from mapc.review.as_written import Keys, written, written_changes
-from mapc.review.changes import Change, Entry, Finding, Note, members_between
+from mapc.review.changes import Change, Entry, Finding, Note
 from mapc.review.drift import drift
+from mapc.review.environments import environment_changes
 from mapc.review.fields import added_field
 from mapc.review.plans import REMARKS, plan_changes
 from mapc.review.sides import Side, Sides
-from mapc.review.tables import Tables
+from mapc.review.tables import Tables, file_changes
 from mapc.review.versions import Version
 from mapc.spec.workspace import PROJECT_FILE, Project, Spec
 
@@ -36,14 +37,19 @@ class Comparison:
         return self.new.specs.keys() & (found | unsure)
 
     def sides(self, old: Spec, new: Spec) -> dict[str | None, Sides]:
-        """By environment. One that only one version has is held against the other version's, if that has just one."""
+        """By environment. One that only one version has is held against the other version's, if that has just one.
+
+        If one went and one came, it was renamed.
+        """
         before, after = self.old.plans(old.name), self.new.plans(new.name)
         alone = [len(environments(spec.project)) == 1 for spec in (old, new)]
         pairs = [(was, now) for was, now in product(before, after) if was == now]
         if alone[0] or (alone[1] and not pairs):
             pairs = list(product(before, after))
+        elif len(gone := before.keys() - after.keys()) == len(come := after.keys() - before.keys()) == 1:
+            pairs += product(gone, come)
         return {
-            now if alone[0] or was == now else was: Sides(
+            was if alone[1] and not alone[0] else now: Sides(
                 Side(self.old, old, before[was]), Side(self.new, new, after[now]), self.renamed
             )
             for was, now in pairs
@@ -72,13 +78,12 @@ def compare(old: Version, new: Version, examples: int = 0) -> Comparison:
                 Finding(name, Change("spec", "", "removed", _job(written(spec.entries)), risky=True))
             )
     for (before, after), sound in projects.items():
-        names = ([each.name for each in environments(project) if each.name] for project in (before, after))
         if not sound:
             result.findings += (
                 Finding(PROJECT_FILE, each) for each in written_changes(before.settings, after.settings)
             )
-        elif entries := members_between(*names):
-            result.findings.append(Finding(PROJECT_FILE, Change("environments", "", "changed", entries=entries)))
+        else:
+            result.findings += (Finding(PROJECT_FILE, each) for each in environment_changes(before, after))
     result.notes += tables.notes
     return result
 
@@ -96,7 +101,7 @@ def _of_spec(result: Comparison, old: Spec, new: Spec, sound: bool, tables: Tabl
         yield from (Finding(new.name, change) for change in written_changes(old.entries, new.entries))
     found: dict[Change, list[str]] = {}
     for environment, sides in pairs.items():
-        for change in plan_changes(sides, tables) if sound else drift(sides):
+        for change in plan_changes(sides, tables) if sound else (*drift(sides), *file_changes(sides)):
             found.setdefault(change, []).append(environment or "")
     everywhere = max(len(pairs), len(environments(new.project)))
     for change, names in found.items():

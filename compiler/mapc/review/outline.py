@@ -60,7 +60,9 @@ def outline(review: Review) -> tuple[Line, list[Block]]:
         _change(change, specs, places, "Risky" if change.risky else rest) for (change, places), specs in owners.items()
     ]
     changes.sort(key=lambda block: (not block.risky, block.owner))
-    headline = [counted(len(changes), "change") if changes else "No changes", " since ", _quoted(review.against)]
+    # What broke a spec may be something that is not compared, such as the header of its source.
+    nothing = "Unknown changes" if review.errors else "No changes"
+    headline = [counted(len(changes), "change") if changes else nothing, " since ", _quoted(review.against)]
     headline += [f", {risky:,} risky"] * bool(risky)
     headline += [f"; the specs have {counted(len(review.errors), 'error')}"] * bool(review.errors)
     data = _data(review.impacts or ())

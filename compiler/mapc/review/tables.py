@@ -3,6 +3,7 @@
 import filecmp
 from collections.abc import Iterator
 from dataclasses import replace
+from pathlib import Path
 from unicodedata import normalize
 
 from mapc.plan.terms import Formula
@@ -60,11 +61,10 @@ class Tables:
         old, new = sides.old.plan.mapping.tables[was].source.file, sides.new.plan.mapping.tables[name].source.file
         folder = sides.new.plan.project
         if old and new:
-            before, after = sides.old.table_file(old, folder), folder / new
             if old == new and not sides.old.version.holds(sides.old.plan.project / old):
                 self.notes[Note(old, "is not in the base, so this table's entries are taken to be the same")] = None
                 return None
-            if before.is_file() and after.is_file() and filecmp.cmp(before, after, shallow=False):
+            if _same_bytes(sides.old.table_file(old, folder), folder / new):
                 return None
         if new and not (folder / new).is_file():
             return Change("table", name, "its file is missing", None, new, risky=True)
@@ -77,6 +77,21 @@ class Tables:
             # The message may quote the file.
             return Change("table", name, f"its file differs, and one version cannot be read ({stop.rule})")
         return Change("table", name, tally(*counts), entries=entries) if any(counts) else None
+
+
+def file_changes(sides: Sides) -> Iterator[Change]:
+    """Needs only the files, so it holds for a spec that an edit to one of them has broken."""
+    old, new = sides.old.plan, sides.new.plan
+    for name, table in new.mapping.tables.items():
+        file = table.source.file
+        if file and name in old.mapping.tables and old.mapping.tables[name].source.file == file:
+            before = sides.old.table_file(file, new.project)
+            if before.is_file() and not _same_bytes(before, new.project / file):
+                yield Change("table", name, "its file differs", None, file)
+
+
+def _same_bytes(one: Path, other: Path) -> bool:
+    return one.is_file() and other.is_file() and filecmp.cmp(one, other, shallow=False)
 
 
 def _settings(sides: Sides, was: str, name: str, inherited: dict[str, list[object]]) -> Iterator[Change]:

@@ -4,11 +4,16 @@ import shutil
 import sqlite3
 from collections.abc import Iterable, Iterator
 from contextlib import closing, contextmanager, suppress
+from itertools import count
 from pathlib import Path
 
 from . import written
 from .stop import Stop
 from .written import REJECTED_ROWS, SUMMARY
+
+# The names that Data Loader and the sf CLI give to result files, in a loader's folder.
+_LOADER_RESULTS = ("*/success*.csv", "*/error*.csv", "*/*-records.csv")
+_EARLIER = "earlier-results"
 
 
 @contextmanager
@@ -62,10 +67,28 @@ def clear(folder: Path, source: Path | None) -> None:
         folder.rmdir()
 
 
-def publish(staged: Path, folder: Path) -> None:
+def publish(staged: Path, folder: Path, source: Path) -> list[str]:
+    """Returns a line for each thing of the user's that had to make way."""
     files = {path.relative_to(staged).as_posix(): "" for path in staged.rglob("*") if path.is_file()}
     files[REJECTED_ROWS] = written.checksum(staged / REJECTED_ROWS)
     (staged / written.MANIFEST).write_bytes(written.manifest(files))
+    moved = []
     if (folder / REJECTED_ROWS).exists():
-        written.keep_aside(folder / REJECTED_ROWS)
+        moved.append(f"kept the earlier {REJECTED_ROWS} as {written.keep_aside(folder / REJECTED_ROWS)}")
+    if place := _move_loader_results(folder, source):
+        moved.append(f"moved the result files of an earlier load to {place}")
     written.move(staged, folder)
+    return moved
+
+
+def _move_loader_results(folder: Path, source: Path) -> Path | None:
+    """Left beside the new load files, they would pass for the results of those."""
+    found = {path for pattern in _LOADER_RESULTS for path in folder.glob(pattern) if path.resolve() != source.resolve()}
+    if not found:
+        return None
+    places = (folder / _EARLIER / str(number) for number in count(1))
+    place = next(each for each in places if not each.exists())
+    for path in found:
+        (place / path.parent.name).mkdir(parents=True, exist_ok=True)
+        path.rename(place / path.parent.name / path.name)
+    return place

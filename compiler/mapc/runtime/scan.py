@@ -19,6 +19,8 @@ from .workers import in_order
 
 R = TypeVar("R")
 Progress = Callable[[str, float], None]
+# Gives PROBLEMS for the rows of an `Evaluated.frame` that repeat an earlier run.
+Refusals = Callable[[pl.DataFrame], pl.DataFrame]
 
 KEYED_ROWS = pl.Schema({"key": pl.String(), "spelled": pl.String(), "row": pl.UInt32(), "cause": pl.String()})
 
@@ -95,11 +97,13 @@ def evaluated(
             yield result
 
 
-def scan(batches: Iterable[Batch], context: Context, path: Path) -> Generator[Settled, None, None]:
+def scan(
+    batches: Iterable[Batch], context: Context, path: Path, refusals: Refusals | None = None
+) -> Generator[Settled, None, None]:
     duplicates = _duplicates_in(context, path)
     with closing(evaluated(batches, context, path, lambda *both: both)) as results:
         for batch, outcome in results:
-            yield _settled(batch, outcome, duplicates)
+            yield _settled(batch, outcome, duplicates, refusals)
 
 
 def _duplicates_in(context: Context, path: Path) -> Duplicates:
@@ -119,8 +123,10 @@ def _duplicates_in(context: Context, path: Path) -> Duplicates:
     return Duplicates(mapping, pl.concat(claims) if claims else None)
 
 
-def _settled(batch: Batch, outcome: Evaluated, duplicates: Duplicates) -> Settled:
+def _settled(batch: Batch, outcome: Evaluated, duplicates: Duplicates, refusals: Refusals | None) -> Settled:
     repeats = duplicates.judge(outcome.claims)
+    if refusals:
+        repeats = replace(repeats, problems=pl.concat([repeats.problems, refusals(outcome.frame)]))
     ready, problems = ~outcome.frame["@rejected"], outcome.problems
     if len(repeats.dropped):
         ready.scatter(outcome.frame["@row"].search_sorted(repeats.dropped.unique()), False)

@@ -7,10 +7,25 @@ from functools import cache
 from itertools import count
 from pathlib import Path
 
+from .stop import Stop
+
 MANIFEST = ".mapc-files"
 SUMMARY = "summary.json"
 SENT = "sent.csv"
+REJECTS = "rejects.csv"
 REJECTED_ROWS = "rejected-rows.csv"
+PROVENANCE = ".mapc-source"
+HELD_BACK = ".mapc-held-back"
+# `mapc results` writes these. The mark holds the number of the round that the last run became.
+ROUNDS = "rounds"
+ROUND_MARK = ".mapc-round"
+RETRY = "retry.csv"
+NO_RESULT = "no-result.csv"
+
+
+def ids_file(folder: Path, environment: str | None) -> Path:
+    """Where `mapc results` lists the records that a spec has saved. `folder` is `out/<spec>`."""
+    return folder / (f"ids.{environment}.csv" if environment else "ids.csv")
 
 
 def listed(folder: Path) -> dict[str, str]:
@@ -51,12 +66,21 @@ def move(staged: Path, place: Path) -> None:
         move(path, place / path.name)
 
 
-def keep_aside(path: Path) -> None:
+def keep_aside(path: Path) -> Path:
     """Give a CSV file that holds someone's work a name that mapc never writes."""
     names = (path.with_name(f"{path.stem}.kept-{number}.csv") for number in count(1))
-    path.rename(next(name for name in names if not name.exists()))
+    return path.rename(next(name for name in names if not name.exists()))
 
 
 def checksum(path: Path) -> str:
     with path.open("rb") as file:
         return hashlib.file_digest(file, "sha256").hexdigest()
+
+
+def stamp(path: Path) -> str:
+    """Tells, without reading it, that a file is the one seen before, even if it has been renamed."""
+    return f"{path.stat().st_size} {path.stat().st_mtime_ns}" if path.is_file() else ""
+
+
+def changed(path: Path) -> Stop:
+    return Stop("changed-output", f"{path} is no longer as mapc wrote it; restore it, or use `mapc run` again")

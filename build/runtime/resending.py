@@ -1,0 +1,112 @@
+"""Keeps a run that continues a rehearsal from sending a row twice, or under another key than it had."""
+
+from collections.abc import Callable
+from pathlib import Path
+
+import polars as pl
+
+from .console import counted
+from .evaluate import PROBLEMS
+from .index import PART_SEPARATOR, Index
+from .model import Mapping
+from .problems import Effect, Problem
+from .provenance import Provenance
+from .rows import Formula
+from .standing import SAVED, Standing, has_key, key_columns, left_by
+from .stop import Stop
+from .values import comparable, series
+from .written import NO_RESULT, RETRY
+
+_START_AGAIN = "if the org was emptied since, run the whole source and read its results first"
+_ALREADY_SAVED = Problem(
+    "already-saved",
+    "is the key of a row that this rehearsal has saved",
+    f"take the row out, or run the last round's {RETRY}; {_START_AGAIN}",
+    Effect.INSIST,
+)
+_LOST_ZEROS = Problem(
+    "changed-key",
+    "differs only in leading zeros from the key of a row that is left to load",
+    "restore the key; in Excel, import the file with its columns as text",
+    Effect.INSIST,
+)
+_NOT_LEFT = Problem(
+    "changed-key",
+    "is not the key of a row that is left to retry",
+    "restore the key; to load the row under a new one, run it from a file with a name of your own",
+    Effect.INSIST,
+)
+REFUSALS = (_ALREADY_SAVED.rule, _NOT_LEFT.rule)
+
+
+def without_zeros(keys: pl.Series) -> pl.Series:
+    return keys.str.replace(r"^0+([0-9]+)$", "$1") if keys.str.starts_with("0").any() else keys
+
+
+class Resending:
+    """Judges one batch after another."""
+
+    def __init__(self, mapping: Mapping[Formula], standing: Standing, provenance: Provenance, source: Path) -> None:
+        self._mapping, self._mends, self._source = mapping, provenance.mends, source
+        rows = standing.rows.collect()
+        self._left = rows.filter(pl.col("@fate").eq_missing(provenance.mends), left_by(provenance.round)).height
+        self._keyless = 0
+        self._keyed = standing.knows_keys_of(mapping)
+        if self._keyed:
+            saved, waiting = (rows.filter((pl.col("@fate") == SAVED) == each) for each in (True, False))
+            self._saved, self._waiting = _index(self._keys(saved)), _index(self._keys(waiting))
+            self._waiting_loosely = _index(self._keys(waiting, without_zeros))
+
+    def refusals(self, frame: pl.DataFrame) -> pl.DataFrame:
+        """PROBLEMS for the rows of an `Evaluated.frame` that must not be sent."""
+        self._count_keyless(frame)
+        if not self._keyed:
+            return PROBLEMS.to_frame()
+        keys = self._keys(frame)
+        saved = self._saved.find(keys).is_not_null()
+        new = keys.is_not_null() & ~saved & self._waiting.find(keys).is_null()
+        lost_zeros = new & self._waiting_loosely.find(self._keys(frame, without_zeros)).is_not_null()
+        refused = {_LOST_ZEROS: lost_zeros}
+        # A file of the user's own may update saved records on purpose.
+        if self._mends or self._mapping.operation == "insert":
+            refused[_ALREADY_SAVED] = saved
+        if self._mends in (RETRY, NO_RESULT):
+            refused[_NOT_LEFT] = new & ~lost_zeros
+        return pl.concat(self._as_problems(frame.filter(where), problem) for problem, where in refused.items())
+
+    def _count_keyless(self, frame: pl.DataFrame) -> None:
+        """Only their number can show that rows with no key have been sent before."""
+        mapping = self._mapping
+        if not self._mends or (mapping.key and (mapping.operation, mapping.key) != ("upsert", ("Id",))):
+            return
+        self._keyless += frame["Id"].null_count() if mapping.key else frame.height
+        if self._keyless > self._left:
+            raise Stop(
+                "already-saved",
+                f"{self._source} has more than the {counted(self._left, 'row')} of it that no round has run yet, and "
+                f"with no key the others would be created twice; run the files of the last round; {_START_AGAIN}",
+            )
+
+    def _keys(self, rows: pl.DataFrame, form: Callable[[pl.Series], pl.Series] = lambda keys: keys) -> pl.Series:
+        parts = [
+            form(comparable(rows[column].cast(pl.String), not output.field.case_sensitive)).fill_null("")
+            for output in map(self._mapping.output, self._mapping.key)
+            for column in output.columns
+        ]
+        given = rows.select(has_key(self._mapping)).to_series()
+        return series(pl.when(given).then(pl.concat_str(parts, separator=PART_SEPARATOR)))
+
+    def _as_problems(self, rows: pl.DataFrame, problem: Problem) -> pl.DataFrame:
+        return rows.select(
+            row="@row",
+            field=pl.lit(", ".join(self._mapping.key)),
+            value=pl.concat_str(key_columns(self._mapping), separator=", ", ignore_nulls=True),
+            rule=pl.lit(problem.rule),
+            message=pl.lit(problem.message),
+            fix=pl.lit(problem.fix),
+            effect=pl.lit(problem.effect.value),
+        )
+
+
+def _index(keys: pl.Series) -> Index:
+    return Index(keys.drop_nulls().unique().to_frame("key"))

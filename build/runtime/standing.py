@@ -1,0 +1,72 @@
+"""Where each row of a spec's last rehearsal stands, as `mapc results` left it for later runs."""
+
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import polars as pl
+
+from .model import Mapping
+from .rows import Formula
+from .values import comparable
+from .written import ROUNDS, changed
+
+SAVED = "saved"
+_BEGAN_WITH = "began_with"
+
+
+@dataclass(frozen=True)
+class Standing:
+    """`rows` has the key's columns, `@round`, `@own` if that round read the spec's own file, and `@fate`.
+
+    A fate is SAVED, or the name of the file in which the row waits to be run again.
+    """
+
+    began_with: str
+    rows: pl.LazyFrame
+
+    @staticmethod
+    def path(folder: Path, environment: str | None) -> Path:
+        return folder / ROUNDS / (f"standing.{environment}.parquet" if environment else "standing.parquet")
+
+    @classmethod
+    def read(cls, folder: Path, environment: str | None) -> "Standing | None":
+        """`folder` is `out/<spec>`."""
+        path = cls.path(folder, environment)
+        if not path.is_file():
+            return None
+        try:
+            with path.open("rb") as file:
+                return cls(pl.read_parquet_metadata(file)[_BEGAN_WITH], pl.scan_parquet(path, glob=False))
+        except pl.exceptions.PolarsError:
+            raise changed(path) from None
+
+    def write(self, path: Path) -> None:
+        self.rows.collect().write_parquet(path, compression="lz4", metadata={_BEGAN_WITH: self.began_with})
+
+    def knows_keys_of(self, mapping: Mapping[Formula]) -> bool:
+        """The spec may have had another key then."""
+        return bool(mapping.key) and set(key_columns(mapping)) <= set(self.rows.collect_schema())
+
+    def parents(self, mapping: Mapping[Formula], own_too: bool) -> pl.DataFrame:
+        """The `key` and `spelled` of saved rows, for PARENT. Without `own_too`, only those from other files."""
+        spelled = pl.Series(dtype=pl.String)
+        if self.knows_keys_of(mapping):
+            saved = self.rows.filter(pl.col("@fate") == SAVED, ~pl.col("@own") | own_too)
+            spelled = saved.select(key_columns(mapping)[0]).collect().to_series().drop_nulls()
+        keys = comparable(spelled, ignore_case=not mapping.output(mapping.key[0]).field.case_sensitive)
+        return pl.DataFrame({"key": keys, "spelled": spelled})
+
+
+def key_columns(mapping: Mapping[Any]) -> list[str]:
+    return [column for name in mapping.key for column in mapping.output(name).columns]
+
+
+def has_key(mapping: Mapping[Any]) -> pl.Expr:
+    """For rows of load columns: whether no part of the key is blank."""
+    return pl.all_horizontal(pl.coalesce(mapping.output(name).columns).is_not_null() for name in mapping.key)
+
+
+def left_by(number: int | None) -> pl.Expr:
+    """The rows that a file to mend can hold: those of its round, or of any if that is not known."""
+    return pl.lit(True) if number is None else pl.col("@round") == number

@@ -1,0 +1,18 @@
+"""Sums a rehearsal up for the runs that continue it."""
+
+import polars as pl
+
+from mapc.migration.sent import IN_MAIN, TO_RETRY, Sent
+from mapc.runtime.standing import SAVED, Standing
+from mapc.runtime.written import REJECTED_ROWS
+
+
+def standing_of(sent: Sent, unsent: pl.DataFrame) -> Standing:
+    fate = pl.coalesce(*(pl.when(unsaved).then(pl.lit(name)) for name, unsaved in TO_RETRY.items()), pl.lit(SAVED))
+    fates = (
+        sent.lines.filter(IN_MAIN, "@live").with_columns(fate.alias("@fate")),
+        unsent.filter(~pl.col("@link")).with_columns(pl.lit(REJECTED_ROWS).alias("@fate")),
+    )
+    rows = pl.concat(each.select(*sent.key_columns, "@round", "@fate") for each in fates)
+    own = pl.col("@round").is_in([each.number for each in sent.rounds if each.provenance.path is None])
+    return Standing(sent.rounds[0].source, rows.lazy().with_columns(own.alias("@own")))

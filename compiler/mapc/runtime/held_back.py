@@ -1,0 +1,47 @@
+"""Lists the rows and links that a run rejected, by which `mapc results` knows whether a later round sent them."""
+
+from pathlib import Path
+
+import polars as pl
+
+from .model import Mapping
+from .resending import REFUSALS
+from .rows import Formula
+from .scan import Settled
+from .standing import key_columns
+from .summary import Summary
+from .written import HELD_BACK, REJECTS
+
+
+class HeldBack:
+    """The list has `@row`, `@link`, and the key's columns for a row whose key is readable and its own."""
+
+    def __init__(self, mapping: Mapping[Formula]) -> None:
+        self._key = key_columns(mapping)
+        self._rows = [pl.Series("@row", dtype=pl.UInt32)]
+        self._refused = [pl.Series(dtype=pl.UInt32)]
+        self._keys = [pl.DataFrame(schema={"@row": pl.UInt32()} | dict.fromkeys(self._key, pl.String()))]
+
+    def add(self, settled: Settled) -> None:
+        if settled.rejected.is_empty():
+            return
+        self._rows.append(settled.rejected.alias("@row"))
+        repeats = settled.repeats.problems
+        if repeats.height:
+            self._refused.append(repeats["row"].filter(repeats["rule"].is_in(REFUSALS)))
+        keys = settled.evaluated.frame.select("@row", *self._key)
+        keys = keys.filter(~settled.ready & ~keys["@row"].is_in(settled.repeats.losers.implode()))
+        self._keys.append(keys.cast(self._keys[0].schema))
+
+    def write(self, summary: Summary, folder: Path) -> None:
+        """`folder` holds the finished results."""
+        rows = pl.concat(self._rows)
+        # A refused row is saved already, or still counts as the row that it should have been.
+        held = rows.filter(~rows.is_in(pl.concat(self._refused).implode())).to_frame()
+        held = held.join(pl.concat(self._keys), "@row", "left", maintain_order="left")
+        parts = [held.with_columns(pl.lit(False).alias("@link"))]
+        if summary.rejected_links:
+            faulty = pl.read_csv(folder / REJECTS, columns=["row"], glob=False)["row"].cast(pl.UInt32)
+            links = faulty.filter(~faulty.is_in(rows.implode())).to_frame("@row")
+            parts.append(links.with_columns(pl.lit(True).alias("@link")))
+        pl.concat(parts, how="diagonal").write_csv(folder / HELD_BACK)

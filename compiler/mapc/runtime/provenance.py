@@ -1,0 +1,64 @@
+"""Which file a run read, and whether it takes up rows that an earlier round left over."""
+
+import json
+import re
+from dataclasses import asdict, dataclass
+from pathlib import Path
+
+from . import written
+from .written import NO_RESULT, PROVENANCE, REJECTED_ROWS, RETRY, ROUND_MARK, ROUNDS
+
+# Such a file keeps the start of its name when it is copied, set aside or saved as a workbook.
+_TO_MEND = re.compile("|".join(rf"{Path(name).stem}\b" for name in (RETRY, NO_RESULT, REJECTED_ROWS)), re.IGNORECASE)
+
+
+@dataclass(frozen=True)
+class Provenance:
+    """`path` starts from `out/<spec>`, and is None for the spec's own file. `continues` a rehearsal, or starts one.
+
+    `mends` names the kind of file that mapc wrote the rows into, and `round` the round that left them, if known.
+    """
+
+    path: str | None
+    stamp: str
+    continues: bool = False
+    mends: str | None = None
+    round: int | None = None
+
+    def write(self, folder: Path) -> None:
+        (folder / PROVENANCE).write_text(json.dumps(asdict(self)), encoding="utf-8")
+
+    @classmethod
+    def read(cls, folder: Path) -> "Provenance | None":
+        try:
+            return cls(**json.loads((folder / PROVENANCE).read_bytes()))
+        except (OSError, ValueError, TypeError):
+            return None
+
+
+def trace(source: Path, own: Path | None, folder: Path, began_with: str | None) -> Provenance:
+    """`folder` still holds the last run. `began_with` names the file of the last rehearsal's first round, if any."""
+    file, home, stamp = source.resolve(), folder.resolve(), written.stamp(source)
+    if own and file == own.resolve():
+        return Provenance(None, stamp)
+    path = (file.relative_to(home) if file.is_relative_to(home) else file).as_posix()
+    if own and source.name == own.name:
+        return Provenance(path, stamp)
+    kind = _TO_MEND.match(source.name)
+    if not kind:
+        return Provenance(path, stamp, began_with not in (None, source.name))
+    mends, number = f"{kind[0].lower()}.csv", None
+    if file.parent.parent == home / ROUNDS and file.parent.name.isdecimal():
+        number = int(file.parent.name)
+    elif path == REJECTED_ROWS and (number := last_run_as_round(folder)) is None:
+        # The run that rejected these rows is no round, so they are still those of the file that it read.
+        last = Provenance.read(folder)
+        mends, number = (last.mends, last.round) if last and last.mends else (mends, None)
+    return Provenance(path, stamp, began_with is not None, mends, number)
+
+
+def last_run_as_round(folder: Path) -> int | None:
+    """The number that `mapc results` gave the run in `out/<spec>`, if it has read its results."""
+    mark = folder / ROUND_MARK
+    number = mark.read_text(encoding="utf-8") if mark.is_file() else ""
+    return int(number) if number.isdecimal() else None
