@@ -11,8 +11,8 @@ from . import written
 from .stop import Stop
 from .written import REJECTED_ROWS, SUMMARY
 
-# The names that Data Loader and the sf CLI give to result files, in a loader's folder.
-_LOADER_RESULTS = ("*/success*.csv", "*/error*.csv", "*/*-records.csv")
+# The names that Data Loader and the sf CLI give to result files.
+_LOADER_RESULTS = ("success*.csv", "error*.csv", "*-records.csv")
 _EARLIER = "earlier-results"
 
 
@@ -75,15 +75,16 @@ def publish(staged: Path, folder: Path, source: Path) -> list[str]:
     moved = []
     if (folder / REJECTED_ROWS).exists():
         moved.append(f"kept the earlier {REJECTED_ROWS} as {written.keep_aside(folder / REJECTED_ROWS)}")
-    if place := _move_loader_results(folder, source):
+    if place := _move_loader_results(folder, [path.name for path in staged.iterdir() if path.is_dir()], source):
         moved.append(f"moved the result files of an earlier load to {place}")
     written.move(staged, folder)
     return moved
 
 
-def _move_loader_results(folder: Path, source: Path) -> Path | None:
+def _move_loader_results(folder: Path, targets: list[str], source: Path) -> Path | None:
     """Left beside the new load files, they would pass for the results of those."""
-    found = {path for pattern in _LOADER_RESULTS for path in folder.glob(pattern) if path.resolve() != source.resolve()}
+    named = (path for target in targets for pattern in _LOADER_RESULTS for path in (folder / target).glob(pattern))
+    found = {path for path in named if path.resolve() != source.resolve()}
     if not found:
         return None
     places = (folder / _EARLIER / str(number) for number in count(1))

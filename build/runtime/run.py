@@ -44,21 +44,21 @@ def run(build: Build, specs: Sequence[str], options: Options, progress: Progress
         mappings, environment = with_parents(build, specs, options.environment)
         targets = {name: _targets(mappings[name], options.targets) for name in specs}
         sources = {name: options.source or _own_source(build, mappings[name]) for name in specs}
-        # Running a spec's own file starts a new rehearsal, in which earlier rounds do not count.
-        continuing = (name for name in mappings if options.source or name not in specs)
-        standings = {name: Standing.read(options.out / name, environment) for name in continuing}
+        wanted = {parent for mapping in mappings.values() for parent in mapping.all_parents}
+        concerned = (name for name in mappings if options.source or name in wanted)
+        standings = {name: Standing.read(options.out / name, environment) for name in concerned}
     except Stop:
         # Or the files of another environment would lie where this one's are expected.
         out_folder.clear_all(options.out, specs, options.source)
         raise
-    wanted = {parent for mapping in mappings.values() for parent in mapping.all_parents}
     today = options.today or date.today()
     with out_folder.staging(options.out) as stage, ExitStack() as open_files:
         provenances: dict[str, Provenance] = {}
         for name in specs:
             began_with = standing.began_with if (standing := standings.get(name)) else None
             provenances[name] = trace(sources[name], _own_file(build, mappings[name]), options.out / name, began_with)
-            if not provenances[name].continues:
+            if provenances[name].path and not provenances[name].continues:
+                # This file replaces all that the last rehearsal read.
                 standings.pop(name, None)
             out_folder.clear(options.out / name, sources[name])
             if mappings[name].operation == "replace" and sources[name].name.startswith(Path(REJECTED_ROWS).stem):
@@ -73,10 +73,12 @@ def run(build: Build, specs: Sequence[str], options: Options, progress: Progress
             path = sources.get(name) or _own_source(build, mapping)
             keys = Keys(name) if name in wanted else None
             standing, provenance = standings.get(name), provenances.get(name)
-            refusals = Resending(mapping, standing, provenance, path).refusals if standing and provenance else None
+            resending = None
+            if standing and provenance and provenance.continues:
+                resending = Resending(mapping, standing, provenance, path)
             with (
                 open_source(path, mapping.source, mapping.reads) as reader,
-                closing(scan(reader.batches(), context, path, refusals)) as batches,
+                closing(scan(reader.batches(), context, path, resending.refusals if resending else None)) as batches,
             ):
                 if name in targets:
                     documents = {target: build.documents(name, target, environment) for target in targets[name]}
@@ -90,7 +92,7 @@ def run(build: Build, specs: Sequence[str], options: Options, progress: Progress
                     progress(name, settled.batch.progress)
             if keys:
                 whole = _own_file(build, mapping) if provenance and provenance.mends else None
-                saved = standing.parents(mapping, own_too=name in specs) if standing else None
+                saved = standing.parents(mapping, own_too=bool(resending)) if standing else None
                 indexes[name] = _parents(keys.index(), saved, whole, context)
             for each in [each for each in waiting if indexes.keys() >= set(mappings[each].later_parents)]:
                 summaries[each] = waiting.pop(each).finish(indexes, environment)

@@ -150,3 +150,25 @@ def test_create_only_fields_survive_a_second_rehearsal(project, org):
         ("c", "2", first["Id"]),
     ]
     assert "the rows that the org has" in (project.folder / "build/order.md").read_text()
+
+
+def test_saved_ids_serve_only_their_own_environment(project):
+    project.write("accounts.yaml", "{object: Account, operation: insert, source: {columns: [n]}, fields: {Name: n}}")
+    child = "{object: Thing__c, operation: insert, source: {file: t.csv}, fields: {Account__c: '=LOOKUP(ids, [n])'}}"
+    project.write("things.yaml", child)
+    project.write("t.csv", [("n",), ("a",)])
+    ids = {"uat": "001000000000001AAA", "prod": "001000000000002AAA"}
+    for name, saved in ids.items():
+        project.write(f"../out/accounts/ids.{name}.csv", [("Name", "Id"), ("a", saved)])
+    settings = """
+        tables: {ids: {key: Name, value: Id}}
+        environments:
+          uat: {tables: {ids: {file: ../out/accounts/ids.uat.csv}}}
+          prod: {tables: {ids: {file: ../out/accounts/%s}}}
+    """
+    for wrong in ("ids.csv", "ids.uat.csv"):
+        project.write("mapc.yaml", settings % wrong)
+        outcome = project.run("things", "--env", "prod", "--describe", "specs/describe")
+        assert ("error[foreign-ids]: in prod" in outcome.result.stderr, outcome.rows()) == (True, [])
+    project.write("mapc.yaml", settings % "ids.prod.csv")
+    assert {name: project.run("things", "--env", name).column("Account__c")[0] for name in ids} == ids

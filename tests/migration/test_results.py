@@ -228,6 +228,8 @@ def test_an_insert_that_was_loaded_twice_is_noticed(project, org):
 def test_the_ids_serve_a_later_spec_as_a_table(project, org):
     keyed(project, "=A", "007")
     results(project, *load(org, project, "things"))
+    project.write("mapc.yaml", 'source: {delimiter: ";", blanks: ["007"]}')
+    project.write("things.csv", "key;name")
     assert '"=A' not in (text := (project.folder / "out/things/ids.csv").read_text()) and "\n=A" not in text
     project.write("renames.csv", [("key", "name"), ("=A", "x"), ("007", "y")])
     project.write(
@@ -236,7 +238,7 @@ def test_the_ids_serve_a_later_spec_as_a_table(project, org):
         object: Thing__c
         operation: update
         after: [things]
-        source: {file: renames.csv}
+        source: {file: renames.csv, delimiter: ",", blanks: []}
         tables: {things: {file: ../out/things/ids.csv, key: Key__c, value: Id}}
         fields: {Id: "=LOOKUP(things, [key])", Name: name}
         """,
@@ -250,8 +252,8 @@ def test_the_ids_serve_a_later_spec_as_a_table(project, org):
 
 @pytest.mark.parametrize(
     "rows",
-    [[("B", "n1"), ("A", "n0")], [("X", "x"), ("A", "n0"), ("B", "n1")], [("A", "n0")]],
-    ids=["sorted", "longer", "shorter"],
+    [[("B", "n1"), ("A", "n0")], [("X", "x"), ("A", "n0"), ("B", "n1")], [("A", "n0")], [("A", "n0"), ("B", "new")]],
+    ids=["sorted", "longer", "shorter", "edited"],
 )
 def test_a_source_that_has_changed_gives_no_retry_file(project, org, rows):
     keyed(project, "A", "B")
@@ -266,13 +268,58 @@ def test_a_source_that_has_changed_gives_no_retry_file(project, org, rows):
     assert column(written(project, "retry.csv"), "key") == ["B"]
 
 
+def test_the_rows_to_retry_come_from_the_file_that_was_run(project, org):
+    keyed(project, "A")
+    live = project.write("../live/things.csv", [("key", "name"), ("A", "real")])
+    project.run("things", "--source", live)
+    org.fail_rows("Thing__c", lambda row: True)
+    files = load(org, project, "things")
+    results(project, *files)
+    assert column(written(project, "retry.csv"), "name") == ["real"]
+    live.unlink()
+    assert "[no-source]" in results(project, *files).stderr
+    assert "[changed-source]" in results(project, *files, "--source", "specs/things.csv").stderr
+
+
+def test_a_spec_may_be_mended_before_the_results_are_read(project, org):
+    keyed(project, "A")
+    org.fail_rows("Thing__c", lambda row: True)
+    files = load(org, project, "things")
+    project.write("things.yaml", KEYED.replace("Name: name", 'Name: "=UPPER([name]) & [key]"'))
+    assert results(project, *files).code == 1
+    assert column(written(project, "retry.csv"), "name") == ["n0"]
+
+
+def test_an_earlier_loads_result_files_make_way(project):
+    folder = keyed(project, "C", arguments=("--target", "dataloader")).folder
+    for number in "12":
+        loader_file(project, "out/things/dataloader/success-load-001.csv", *SOAP_SUCCESS)
+        assert "moved the result files" in project.run("things", "--target", "dataloader").result.stdout
+        assert read_csv(folder / "earlier-results" / number / "dataloader/success-load-001.csv")
+    assert "no row in these files" in results(project, "out/things/dataloader/*.csv").stderr
+
+
+def test_the_results_of_an_earlier_rehearsal_are_refused(project, org):
+    keyed(project, "A")
+    files = load(org, project, "things")
+    results(project, *files)
+    keyed(project, "A")
+    assert "another rehearsal" in results(project, *files).stderr
+    assert results(project, *load(org, project, "things")).code == 0
+
+
+def test_a_folder_is_no_result_file(project):
+    keyed(project, "A")
+    assert "is a folder; name the result files" in results(project, "out/things/bulk2").stderr
+
+
 def test_a_mended_retry_file_is_kept(project, org):
     keyed(project, "A")
     org.fail_rows("Thing__c", lambda row: True)
     files = load(org, project, "things")
     results(project, *files)
     rewrite(project.folder / "out/things/rounds/1/retry.csv", lambda row: row | {"name": "mended"})
-    results(project, *files)
+    assert "your edits to retry.csv are now in" in results(project, *files).stdout
     assert column(written(project, "retry.kept-1.csv"), "name") == ["mended"]
 
 

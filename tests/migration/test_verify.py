@@ -147,3 +147,24 @@ def test_part_of_a_load_does_not_pass_for_the_whole(project):
     project.run("things", "--source", project.write("more.csv", [("key", "name"), ("B", "b")]))
     result, _ = verify(project, [("Key__c", "Name"), ("B", "b")])
     assert "only the rows of more.csv are checked" in result.stdout
+
+
+@pytest.mark.parametrize("content", [b"Id,Name\n001000000000001AAA,Acme\n", b""], ids=["other-object", "empty"])
+@pytest.mark.parametrize(("owner", "prefix"), [("Contact", "003"), ("Thing__c", "a00")])
+def test_a_delete_does_not_pass_against_a_file_that_could_not_hold_its_records(project, owner, prefix, content):
+    project.write("things.yaml", f"{{object: {owner}, operation: delete, source: {{file: t.csv}}, fields: {{Id: id}}}}")
+    project.write("t.csv", [("id",), (f"{prefix}000000000001",)])
+    project.run("things")
+    assert "[wrong-export]" in project.mapc("verify", "things", project.write("../export.csv", content)).stderr
+    assert verify(project, [("Id",)])[0].code == 0
+
+
+def test_what_was_sent_is_no_export(project, org):
+    run(project, "{Key__c: key, Name: name}", [("key", "name"), ("A", "a")])
+    own = project.folder / "out/things/bulk2/load-001.csv"
+    copy = project.write("../copy.csv", own.read_bytes())
+    soap = project.write(
+        "../s.csv", [("ID", "Key__c", "Name", "STATUS"), ("a00000000000001", "A", "a", "Item Created")]
+    )
+    for path in (own, copy, soap, load(org, project, "things")[0], own.parent):
+        assert "[wrong-export]" in project.mapc("verify", "things", path).stderr

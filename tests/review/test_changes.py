@@ -159,6 +159,27 @@ def test_one_spec_is_found_under_its_former_name(example):
     assert example.changes("specs/calls.yaml") == ["calls spec: renamed"]
 
 
+@pytest.mark.parametrize("kept", ["", "  uat:\n"], ids=["renamed", "added"])
+def test_a_new_environments_settings_are_shown(example, kept):
+    example.edit("mapc.yaml", "tables:", "environments:\n  uat:\n  prod:\ntables:")
+    example.keep()
+    settings = "{login_url: 'https://login.salesforce.com', tables: {salutations: {values: {Frau: Mrs.}}}}"
+    example.edit("mapc.yaml", "  uat:\n", f"{kept}  dev: {settings}\n")
+    assert "!mapc.yaml environments dev.login_url: set" in example.changes()
+    text = example.diff().stdout
+    assert "dev.tables.salutations.values.Frau: Mrs." in text
+    assert ("contacts in dev\n    table salutations" in text) == (not kept)
+
+
+def test_a_file_that_breaks_a_spec_is_never_no_change(example):
+    example.edit("data/phases.csv", "Closed Won", "SECRET")
+    text = example.diff("--data", "--format", "markdown").stdout
+    assert text.startswith("### mapc: 1 change since")
+    assert "its file differs" in text and "SECRET" not in text
+    example.keep()
+    assert example.diff().stdout.startswith("Unknown changes since")
+
+
 def test_each_environment_is_compared(example):
     environments = "environments:\n  uat: {tables: {salutations: {values: {Frau: Ms.}}}}\n  prod:\ntables:"
     example.edit("mapc.yaml", "tables:", environments)

@@ -49,7 +49,10 @@ class Standing:
         return bool(mapping.key) and set(key_columns(mapping)) <= set(self.rows.collect_schema())
 
     def parents(self, mapping: Mapping[Formula], own_too: bool) -> pl.DataFrame:
-        """The `key` and `spelled` of saved rows, for PARENT. Without `own_too`, only those from other files."""
+        """The `key` and `spelled` of saved rows, for PARENT.
+
+        A run that reads the spec's own file judges its rows afresh, and wants them not `own_too`.
+        """
         spelled = pl.Series(dtype=pl.String)
         if self.knows_keys_of(mapping):
             saved = self.rows.filter(pl.col("@fate") == SAVED, ~pl.col("@own") | own_too)

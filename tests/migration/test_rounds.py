@@ -1,0 +1,169 @@
+"""Runs that continue a rehearsal: what they may send, whose parents they find, and what stays in the counts."""
+
+import shutil
+
+import pytest
+
+from support.migration import export, load, rewrite
+
+KEYLESS = "operation: insert\nfields: {Name: name, Email__c: mail}"
+UPSERT = "operation: upsert\nkey: Key__c\nfields: {Key__c: key, Name: name, Email__c: mail}"
+INSERT = UPSERT.replace("upsert", "insert")
+LINKED = UPSERT.replace("Email__c: mail", 'Email__c: mail, Parent__c: "=IFERROR(PARENT(things, [up]), NULL)"')
+HEADER = ("key", "name", "mail", "up")
+RETRY, REJECTED = "out/things/rounds/1/retry.csv", "out/things/rejected-rows.csv"
+KEPT_WITH_THE_ROUND = "out/things/rounds/1/rejected-rows.csv"
+
+
+def row(key, name=None, mail="", up=""):
+    return key, name or key, mail, up
+
+
+def start(project, spec, *rows):
+    project.write("things.yaml", f"object: Thing__c\nsource: {{file: t.csv}}\ntargets: [bulk2]\n{spec}")
+    project.write("t.csv", [HEADER, *rows])
+    return project.run("things")
+
+
+def send(project, org, *failing):
+    """Load the last run, and read its results."""
+    org.lift_failures()
+    org.fail_rows("Thing__c", lambda sent: sent.get("Name") in failing)
+    return project.mapc("results", "things", *load(org, project, "things"))
+
+
+def again(project, file, change=None, **cells):
+    rewrite(project.folder / file, change or (lambda each: each | cells))
+    return project.run("things", "--source", file)
+
+
+def verify(project, org):
+    return project.mapc("verify", "things", export(org, project, "things"))
+
+
+@pytest.mark.parametrize("spec", [KEYLESS, UPSERT], ids=["keyless", "keyed"])
+@pytest.mark.parametrize("retry_first", [True, False])
+def test_failures_and_rejects_each_count_until_they_are_run(project, org, spec, retry_first):
+    start(project, spec, row("A"), row("B"), row("C", mail="bad"), row("D"))
+    assert "3 sent, 1 saved, 2 failed, 0 with no result; 1 row never sent" in send(project, org, "B", "D").stdout
+    first, second = (RETRY, KEPT_WITH_THE_ROUND) if retry_first else (REJECTED, RETRY)
+    again(project, first, mail="")
+    result, verdict = send(project, org), verify(project, org)
+    assert (result.code, verdict.code) == (1, 1)
+    assert ("3 saved, 0 failed" if retry_first else "2 saved, 2 failed") in result.stdout
+    for each in (result, verdict):
+        assert ("1 row never sent" in each.stdout and "1 row of t.csv: 4" in each.stdout) == retry_first
+    again(project, second, mail="")
+    assert (send(project, org).code, verify(project, org).code, len(org.records("Thing__c"))) == (0, 0, 4)
+
+
+def test_a_keyless_failure_that_is_left_out_of_the_retry_stays(project, org):
+    start(project, KEYLESS, row("A"), row("B"), row("C"))
+    send(project, org, "A", "B", "C")
+    again(project, RETRY, lambda each: None if each["name"] == "A" else each | {"mail": "a@example.com"})
+    result = send(project, org)
+    assert "3 sent, 2 saved, 1 failed" in result.stdout
+    assert "1 row of t.csv in round 1: 2" in result.stdout
+
+
+@pytest.mark.parametrize("spec", [KEYLESS, UPSERT], ids=["keyless", "keyed"])
+@pytest.mark.parametrize("others", [[], [row("B")]], ids=["no-round", "round"])
+def test_a_failure_that_is_rejected_on_its_retry_counts_once(project, org, spec, others):
+    start(project, spec, row("A"), *others)
+    send(project, org, "A", "B")
+    again(project, RETRY, lambda each: each | {"mail": "bad" * (each["name"] == "A")})
+    if others:
+        result = send(project, org).stdout
+        assert ("1 failed" in result) != ("1 row never sent" in result)
+    again(project, REJECTED, mail="")
+    assert send(project, org).code == 0
+
+
+def test_rejects_are_made_good_by_a_new_key_or_a_filter_but_not_by_being_left_out(project, org):
+    spec = UPSERT + '\nwhere: =[name] <> "gone"'
+    start(project, spec, row("A"), row("", "b"), row("", "c"), row("", "d"))
+    send(project, org)
+    again(project, REJECTED, lambda each: {"b": each | {"key": "B"}, "c": each | {"name": "gone"}}.get(each["name"]))
+    assert "    1 row of t.csv\n" in send(project, org).stdout
+
+
+def test_a_rejected_link_counts_until_its_row_is_sent_again(project, org):
+    start(project, LINKED, row("A", mail="bad"), row("B", up="A"))
+    assert "1 row and 1 link never sent" in send(project, org).stdout
+    again(project, REJECTED, mail="")
+    for result in (send(project, org), verify(project, org)):
+        assert (result.code, "1 link of t.csv: 3" in result.stdout) == (1, True)
+    project.run("things", "--source", project.write("links.csv", [HEADER, row("B", up="A")]))
+    assert (send(project, org).code, verify(project, org).code) == (0, 0)
+    assert org.record("Thing__c", Key__c="B")["Parent__c"] == org.record("Thing__c", Key__c="A")["Id"]
+
+
+def test_a_mended_row_finds_its_parent_in_the_specs_own_source(project):
+    start(project, LINKED, row("A"), row("B", mail="bad", up="A"))
+    assert again(project, REJECTED, mail="").rows("bulk2/link-*") == [{"Key__c": "B", "Parent__r.Key__c": "A"}]
+
+
+@pytest.mark.parametrize("path", ["specs/children.yaml", "specs"])
+def test_a_parent_that_was_mended_and_saved_is_found(project, org, path):
+    start(project, UPSERT, row("A"), row("B", mail="bad"), row("", "C"), row("D", mail="bad"))
+    project.write("children.yaml", f"object: Thing__c\nsource: {{file: c.csv}}\ntargets: [bulk2]\n{LINKED}")
+    project.write("c.csv", [HEADER, *(row(f"child of {key}", up=key) for key in "ABCD")])
+    send(project, org)
+    again(project, REJECTED, lambda each: each | {"key": each["name"], "mail": ""})
+    send(project, org, "D")
+    project.mapc("run", path)
+    sent = (project.folder / "out/children/bulk2/load-001.csv").read_text().splitlines()
+    assert [line.rpartition(",")[2] for line in sent[1:]] == ["A", "B", "C"]
+
+
+@pytest.mark.parametrize("file", [RETRY, KEPT_WITH_THE_ROUND, "mine.csv"])
+def test_a_key_that_lost_its_zeros_is_rejected(project, org, file):
+    start(project, UPSERT, row("001"), row("002"), row("003", mail="bad"))
+    send(project, org, "002")
+    shutil.copy(project.folder / RETRY, project.folder / "mine.csv")
+    outcome = again(project, file, lambda each: each | {"key": each["key"].lstrip("0"), "mail": ""})
+    assert (outcome.rows(), outcome.broken_rules) == ([], [(2, "Key__c", "changed-key")])
+    assert outcome.rows("rejected-rows.csv") == []
+
+
+def test_a_new_key_loads_only_from_a_file_of_ones_own(project, org):
+    start(project, UPSERT, row("A"))
+    send(project, org, "A")
+    assert again(project, RETRY, key="Z").broken_rules == [(2, "Key__c", "changed-key")]
+    shutil.copy(project.folder / RETRY, project.folder / "mine.csv")
+    assert again(project, "mine.csv").column("Key__c") == ["Z"]
+
+
+@pytest.mark.parametrize("spec", [INSERT, UPSERT], ids=["insert", "upsert"])
+def test_a_saved_key_is_not_sent_again(project, org, spec):
+    start(project, spec, row("A"), row("B"), row("C"), row("", "d"))
+    send(project, org, "B", "C")
+    assert again(project, REJECTED, key="a").broken_rules == [(2, "Key__c", "already-saved")]
+    again(project, RETRY)
+    send(project, org, "C")
+    outcome = again(project, RETRY)
+    assert (outcome.column("Key__c"), outcome.broken_rules) == (["C"], [(2, "Key__c", "already-saved")])
+    assert "3 sent, 3 saved, 0 failed, 0 with no result; 1 row never sent" in send(project, org).stdout
+    delta = project.run("things", "--source", project.write("delta.csv", [HEADER, row("A", "renamed")]))
+    assert len(delta.rows()) == (spec is UPSERT)
+    assert project.run("things").column("Key__c") == ["A", "B", "C"]
+
+
+@pytest.mark.parametrize(("first", "second"), [(RETRY, RETRY), (REJECTED, KEPT_WITH_THE_ROUND)])
+def test_rows_with_no_key_are_not_run_twice(project, org, first, second):
+    start(project, KEYLESS, row("A"), row("B", mail="bad"))
+    send(project, org, "A")
+    again(project, first, mail="")
+    send(project, org)
+    outcome = again(project, second, mail="")
+    assert (outcome.result.code, "[already-saved]" in outcome.result.stderr, outcome.rows()) == (2, True, [])
+
+
+def test_a_composite_key_with_a_reference(project, org):
+    org.seed("Account", Name="a", Legacy_Id__c="acme")
+    fields = '{Name: name, Account__c: "=REF(Account.Legacy_Id__c, [up])"}'
+    rows = [row(name, up="acme") for name in "AB"]
+    start(project, f"operation: insert\nkey: [Name, Account__c]\nfields: {fields}", *rows)
+    send(project, org, "B")
+    assert again(project, RETRY).column("Name") == ["B"]
+    assert again(project, RETRY, name="A").rejects[0]["value"] == "A, acme"
