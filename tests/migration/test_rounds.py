@@ -167,3 +167,11 @@ def test_a_composite_key_with_a_reference(project, org):
     send(project, org, "B")
     assert again(project, RETRY).column("Name") == ["B"]
     assert again(project, RETRY, name="A").rejects[0]["value"] == "A, acme"
+
+
+def test_a_rejected_row_is_known_by_its_composite_key(project, org):
+    spec = "operation: insert\nkey: [Name, Text__c]\nfields: {Name: name, Text__c: key, Email__c: mail}"
+    start(project, spec, row("A"), row("B", mail="bad"), row("C", mail="bad"))
+    send(project, org)
+    again(project, REJECTED, lambda each: each | {"mail": ""} if each["key"] == "C" else None)
+    assert "1 row of t.csv: 3" in send(project, org).stdout

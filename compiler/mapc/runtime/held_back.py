@@ -10,6 +10,7 @@ from .rows import Formula
 from .scan import Settled
 from .standing import key_columns
 from .summary import Summary
+from .values import detached
 from .written import HELD_BACK, REJECTS
 
 
@@ -29,9 +30,10 @@ class HeldBack:
         repeats = settled.repeats.problems
         if repeats.height:
             self._refused.append(repeats["row"].filter(repeats["rule"].is_in(REFUSALS)))
-        keys = settled.evaluated.frame.select("@row", *self._key)
-        keys = keys.filter(~settled.ready & ~keys["@row"].is_in(settled.repeats.losers.implode()))
-        self._keys.append(keys.cast(self._keys[0].schema))
+        frame = settled.evaluated.frame
+        own = ~settled.ready & ~frame["@row"].is_in(settled.repeats.losers.implode())
+        keys = frame.select("@row", *self._key).filter(own)
+        self._keys.append(keys.with_columns(detached(pl.col(name)) for name in self._key))
 
     def write(self, summary: Summary, folder: Path) -> None:
         """`folder` holds the finished results."""
