@@ -1,6 +1,7 @@
 """One record per function: its signature, its reference entry, examples that tests run, and its translation."""
 
 from dataclasses import dataclass
+from functools import cached_property
 
 from mapc.formula.types import Type
 
@@ -23,11 +24,11 @@ class Function:
     examples: tuple[tuple[str, str | None], ...] = ()
     deviation: str = ""
 
-    @property
+    @cached_property
     def name(self) -> str:
         return self.signature.partition("(")[0]
 
-    @property
+    @cached_property
     def arity(self) -> tuple[int, int | None]:
         """The fewest and the most arguments."""
         names = [name for name in self.signature.partition("(")[2][:-1].split(", ") if name]

@@ -3,15 +3,19 @@
 import re
 from functools import cache, lru_cache
 from importlib.resources import files
+from operator import attrgetter
 
 from lark import Lark, Token, Transformer, UnexpectedCharacters, UnexpectedInput, UnexpectedToken
 
+from mapc.formula.lexer import OffsetLexer
 from mapc.formula.tree import Kind, Node
 
 MAX_LENGTH = 20_000
 MAX_DEPTH = 64
 
+_ESCAPE = re.compile(r"\\(.)")
 _ESCAPES = {"n": "\n", "t": "\t", "r": "\r", "\\": "\\", '"': '"', "'": "'"}
+_DEPTH = attrgetter("depth")
 _SAME_OPERATOR = {"!=": "<>", "==": "="}
 _CHARACTER_HINTS = {
     **dict.fromkeys("“”„‘’‚", ("this is a curly quote", 'type a straight one: "')),
@@ -55,9 +59,7 @@ class _Builder(Transformer[Token, Node]):
 
     def text(self, parts: list[Token]) -> Node:
         # Any other backslash stays, so "\d" and "\\d" are the same pattern.
-        return _leaf(
-            "text", re.sub(r"\\(.)", lambda escape: _ESCAPES.get(escape[1], escape[0]), parts[0][1:-1]), parts[0]
-        )
+        return _leaf("text", _ESCAPE.sub(lambda escape: _ESCAPES.get(escape[1], escape[0]), parts[0][1:-1]), parts[0])
 
     def number(self, parts: list[Token]) -> Node:
         return _leaf("number", str(parts[0]), parts[0])
@@ -80,7 +82,7 @@ class _Builder(Transformer[Token, Node]):
 
     def binary(self, parts: tuple[Node, Token, Node]) -> Node:
         left, operator, right = parts
-        return _branch("operator", _SAME_OPERATOR.get(operator, str(operator)), left.start, right.end, (left, right))
+        return _branch("operator", _SAME_OPERATOR.get(operator.value, operator.value), left.start, right.end, (left, right))
 
     def chain(self, parts: tuple[Node, Token, Node]) -> Node:
         """`a & b & c` is one node, so that a long chain is not a deep tree."""
@@ -96,7 +98,7 @@ def _leaf(kind: Kind, text: str, token: Token) -> Node:
 
 
 def _branch(kind: Kind, text: str, start: int | None, end: int | None, children: tuple[Node, ...]) -> Node:
-    depth = 1 + max((child.depth for child in children), default=0)
+    depth = 1 + max(map(_DEPTH, children)) if children else 1
     return _shallow(Node(kind, text, start or 0, end or 0, children, depth))
 
 
@@ -111,7 +113,7 @@ def _shallow(node: Node) -> Node:
 @cache
 def _parser() -> Lark:
     grammar = (files("mapc_grammar") / "expression.lark").read_text(encoding="utf-8")
-    return Lark(grammar, parser="lalr", transformer=_Builder())
+    return Lark(grammar, parser="lalr", lexer=OffsetLexer, transformer=_Builder())
 
 
 def _explain(text: str, error: UnexpectedInput) -> FormulaError:
