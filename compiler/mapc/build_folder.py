@@ -1,5 +1,6 @@
 """Compares a build with its folder, and writes it there whole or not at all."""
 
+import os
 import shutil
 import tempfile
 from collections.abc import Callable
@@ -31,9 +32,10 @@ def compare(compiled: Compiled, folder: Path) -> Changes:
     owned = _owns(compiled)
     others = [name for name in earlier if not owned(name)]
     files[written.MANIFEST] = written.manifest(dict.fromkeys([*files, *others], ""))
-    missing = [name for name in files if not (folder / name).is_file()]
-    absent = set(missing)
-    changed = [name for name in files if name not in absent and (folder / name).read_bytes() != files[name]]
+    paths = {name: folder / name for name in files} if folder.is_dir() else {}
+    present = {name: path for name, path in paths.items() if path.is_file()}
+    missing = [name for name in files if name not in present]
+    changed = [name for name, path in present.items() if path.read_bytes() != files[name]]
     leftover = [name for name in earlier if owned(name) and name not in files and (folder / name).exists()]
     return Changes(folder, files, sorted(missing), sorted(changed), sorted(leftover))
 
@@ -45,10 +47,12 @@ def apply(changes: Changes) -> None:
     folder.mkdir(parents=True, exist_ok=True)
     stage = Path(tempfile.mkdtemp(prefix=".mapc-staging-", dir=folder))
     try:
-        for parent in {(stage / name).parent for name in names}:
-            parent.mkdir(parents=True, exist_ok=True)
+        for parent in sorted({name.rpartition("/")[0] for name in names}):
+            (stage / parent).mkdir(parents=True, exist_ok=True)
         for name in names:
-            (stage / name).write_bytes(changes.files[name])
+            # Making a Path for each of thousands of files takes a third as long as writing them.
+            with open(f"{stage}{os.sep}{name}", "wb") as file:  # noqa: PTH123
+                file.write(changes.files[name])
         written.remove(folder, changes.leftover)
         written.move(stage, folder)
     finally:

@@ -26,15 +26,14 @@ class Columns:
         self.owner = owner
         self.report = report
         self.blocking = blocking
-        self.names = {column_key(name): column_name(name) for name in names or () if column_name(name)}
+        self.names = {column_key(name): spelled for name in names or () if (spelled := column_name(name))}
         # Columns that a misspelt name probably meant, and so should not be called unused as well.
         self.meant: set[str] = set()
 
     def resolve(self, name: str, place: Place, plain: Scalar | None = None) -> str | None:
         """The column's own spelling. `plain` is the scalar, if the name stood there without brackets."""
         key = column_key(name)
-        longer = (each for known, each in self.names.items() if known.startswith(key + " #"))
-        if plain and plain.maybe_cut and (cut := next(longer, None)):
+        if plain and plain.maybe_cut and (cut := self._before_comment(key)):
             self.meant.add(cut)
             fix = "write '={}'".format(bracket(cut).replace("'", "''"))
             self.report.error("cut-by-comment", place, "YAML reads the ` #` after this as the start of a comment", fix)
@@ -57,6 +56,10 @@ class Columns:
             fix = f"its columns are {listing(self.names.values())}"
         self.report.error("unknown-column", place, f"{self.owner} has no column `{name}`", fix, self.blocking)
         return None
+
+    def _before_comment(self, key: str) -> str | None:
+        """A column whose name YAML would cut to this one."""
+        return next((each for known, each in self.names.items() if known.startswith(key + " #")), None)
 
 
 def declared(entries: Entries, report: Report) -> list[str] | None:

@@ -33,8 +33,7 @@ class Known(NamedTuple):
 
 def check_field(term: Term, field: Field, scope: Scope, forgiving: bool = False) -> None:
     """A table's file is data, so a bad value in it may be meant for IFERROR or, if `forgiving`, `invalid: blank`."""
-    guarded = (part.args[0] for part in term.walk() if part.call == "logic.if_error")
-    caught = {id(result) for first in guarded for result in first.results()}
+    caught = _caught(term) if term.branches else ()
     for result in term.results():
         if result.call == "row.number":
             digits = result.option("digits")
@@ -47,6 +46,12 @@ def check_field(term: Term, field: Field, scope: Scope, forgiving: bool = False)
             if not (known.row and (forgiving or (of_reading and id(result) in caught)))
         )
         _report_all(faults, field, scope)
+
+
+def _caught(term: Term) -> set[int]:
+    """The identities of the results whose failure an IFERROR catches."""
+    guarded = (part.args[0] for part in term.walk() if part.call == "logic.if_error")
+    return {id(result) for first in guarded for result in first.results()}
 
 
 def _faults(result: Term, field: Field, scope: Scope) -> Iterator[tuple[Known, Problem, bool]]:

@@ -73,11 +73,7 @@ def _fault(info: FieldInfo, owner: ObjectInfo, operation: str, is_key: bool) -> 
             f"a{'n' * (operation[0] == 'u')} {operation} sends only Id; any other column fails the job",
             "remove this field",
         )
-    parts = [
-        field.name
-        for field in owner.fields
-        if field.compound == name != field.name and (field.createable or field.updateable)
-    ]
+    parts = [field.name for field in owner.parts(name) if field.createable or field.updateable]
     writable = info.createable or info.updateable
     if info.type in ("address", "location") or (parts and not writable):
         return (

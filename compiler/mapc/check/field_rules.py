@@ -2,6 +2,7 @@
 
 from base64 import b64decode
 from contextlib import suppress
+from functools import lru_cache
 
 from mapc.formula.types import Type
 from mapc.runtime.model import Dependency, Field, fold
@@ -46,6 +47,8 @@ _STANDARD_PREFIXES = {
 _ANY_MORE_TARGETS = 8
 
 
+# The specs of one object, and their environments, repeat its fields.
+@lru_cache(maxsize=1 << 13)
 def rule_for(
     info: FieldInfo,
     owner: ObjectInfo,

@@ -17,7 +17,7 @@ from mapc.spec.located import Scalar
 from mapc.spec.shapes import Entries, Written
 
 
-@dataclass(frozen=True)
+@dataclass(slots=True)
 class Mapped:
     """A field as the spec has it. `options` is empty for the short form."""
 
@@ -47,7 +47,7 @@ def check_field(mapped: Mapped, spec: Entries, inference: Inference) -> tuple[Ou
         _check_options(mapped, scope.object, spec, report)
         blank = _blank_policy(mapped, spec, report)
 
-    results = list(term.results())
+    results = term.results()
     referring = [result for result in results if result.call in REFERENCES]
     clears = [result for result in results if result.call == CLEAR]
     if clears and (cause := _why_not_clearable(mapped)):

@@ -1,16 +1,17 @@
 """Writes `transform.py`: a plan's mapping as Python, with each formula as a function of a batch of rows."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import MISSING, dataclass, fields, is_dataclass, replace
 from functools import cache
-from typing import Any
+from operator import attrgetter
+from typing import Any, NamedTuple
 
 from mapc.emit.escaping import python
 from mapc.emit.rendering import render
 from mapc.plan.model import Plan
 from mapc.plan.terms import COLUMN, LET, Formula, Term
 from mapc.runtime.console import one_line
-from mapc.runtime.model import Field, Mapping
+from mapc.runtime.model import Field, Mapping, Output
 
 _WIDTH = 120
 _INDENT = "    "
@@ -18,13 +19,18 @@ _INDENT = "    "
 _LISTS = frozenset(
     ("outputs", "requirements", "entries", "tables", "lets", "targets", "reference_keys", "record_types")
 )
-_NO_DEFAULT = object()
 
 
-@dataclass(frozen=True)
+@dataclass(slots=True)
 class _Code:
     comment: str
     source: str
+
+
+class _Parameter(NamedTuple):
+    prefix: str
+    default: Any
+    spread: bool
 
 
 def transform(plans: Sequence[Plan], project: str) -> str:
@@ -44,10 +50,10 @@ def _as_code(plan: Plan, project: str) -> Mapping[Any]:
             return f"row[{python(term.option('name'))}]"
         if term.call == LET:
             return f"row.let({python(let(term))})"
-        if not term.args:
-            return f"{term.call}({', '.join(_literal(value) for _, value in term.options)})"
-        options = (f"{name}={_literal(value)}" for name, value in term.options)
-        return f"{term.call}({', '.join([*map(call, term.args), *options])})"
+        arguments = list(map(call, term.args))
+        for name, value in term.options:
+            arguments.append(f"{name}={_literal(value)}" if term.args else _literal(value))
+        return f"{term.call}({', '.join(arguments)})"
 
     def let(term: Term) -> str:
         # One name may be read as several types, and each reading is computed once.
@@ -66,11 +72,18 @@ def _as_code(plan: Plan, project: str) -> Mapping[Any]:
         project=project,
         tables={name: replace(table, where=code("where", table.where)) for name, table in mapping.tables.items()},
         where=code("where", mapping.where),
-        outputs=tuple(replace(output, value=code(output.name, output.value)) for output in mapping.outputs),
+        outputs=tuple(_with_value(output, code(output.name, output.value)) for output in mapping.outputs),
         requirements=tuple(replace(each, holds=code("require", each.holds)) for each in mapping.requirements),
         latest=code("latest", mapping.latest),
         lets=dict(sorted(lets.items())),
     )
+
+
+def _with_value(output: Output[Formula], value: _Code) -> Output[_Code]:
+    """As `replace`, which takes longer than printing the formula does."""
+    copy: Output[_Code] = object.__new__(Output)
+    vars(copy).update(vars(output), value=value)
+    return copy
 
 
 def _literal(value: Any) -> str:
@@ -78,12 +91,13 @@ def _literal(value: Any) -> str:
 
 
 @cache
-def _defaults(kind: type) -> list[tuple[str, Any]]:
-    defaults = []
+def _parameters(kind: type) -> tuple[list[_Parameter], Callable[[Any], tuple[Any, ...]]]:
+    """Those of a dataclass, and a function that gives an instance's values for them."""
+    parameters = []
     for each in fields(kind):
         default = each.default if each.default_factory is MISSING else each.default_factory()
-        defaults.append((each.name, _NO_DEFAULT if default is MISSING else default))
-    return defaults
+        parameters.append(_Parameter("" if default is MISSING else f"{each.name}=", default, each.name in _LISTS))
+    return parameters, attrgetter(*(each.name for each in fields(kind)))
 
 
 @cache
@@ -103,8 +117,10 @@ class _Printer:
         if len(values) > 1 and all(value == first for value in values):
             values = values[:1]
         if len(values) == 1:
-            if first is None or isinstance(first, (str, int)):
-                return _literal(first)
+            if isinstance(first, str):
+                return python(first)
+            if first is None or isinstance(first, int):
+                return repr(first)
             if isinstance(first, _Code):
                 return f"lambda row: {first.source}"
             if isinstance(first, Field):
@@ -113,14 +129,14 @@ class _Printer:
 
     def compound(self, values: Sequence[Any], indent: str, spread: bool = False) -> str:
         first, inner = values[0], indent + _INDENT
-        if is_dataclass(first) and not isinstance(first, _Code) and all(type(value) is type(first) for value in values):
-            return self._join(f"{type(first).__name__}(", self._arguments(values, inner), ")", indent)
         if isinstance(first, dict) and all(list(value) == list(first) for value in values):
             items = [self._item(f"{python(key)}: ", [value[key] for value in values], inner) for key in first]
             return self._join("{", items, "}", indent, spread)
         if isinstance(first, tuple) and (len(values) == 1 or (spread and len(set(map(len, values))) == 1)):
             items = [self.write(each, inner) for each in zip(*values, strict=True)]
             return self._join("(", items, ",)" if len(items) == 1 else ")", indent, spread)
+        if is_dataclass(first) and not isinstance(first, _Code) and len(set(map(type, values))) == 1:
+            return self._join(f"{type(first).__name__}(", self._arguments(values, inner), ")", indent)
         choices = [
             self._item(f"{python(name)}: ", [value], inner)
             for name, value in zip(self._environments, values, strict=True)
@@ -128,13 +144,13 @@ class _Printer:
         return self._join("{", choices, "}[environment]", indent, spread=True)
 
     def _arguments(self, values: Sequence[Any], indent: str) -> list[str]:
-        items = []
-        for name, default in _defaults(values[0].__class__):
-            if len(values) > 1 or getattr(values[0], name) != default:
-                own = [getattr(value, name) for value in values]
-                if own.count(default) < len(own):
-                    items.append(self._item("" if default is _NO_DEFAULT else f"{name}=", own, indent, name in _LISTS))
-        return items
+        parameters, values_of = _parameters(values[0].__class__)
+        by_parameter = zip(*map(values_of, values), strict=True)
+        return [
+            self._item(each.prefix, own, indent, each.spread)
+            for each, own in zip(parameters, by_parameter, strict=True)
+            if not each.prefix or own.count(each.default) < len(own)
+        ]
 
     def _item(self, prefix: str, values: Sequence[Any], indent: str, spread: bool = False) -> str:
         comment = f"# {one_line(values[0].comment)}\n{indent}" if isinstance(values[0], _Code) else ""
@@ -145,4 +161,5 @@ class _Printer:
         line = start + ", ".join(items) + end
         if not items or (not spread and "\n" not in line and len(indent) + len(line) < _WIDTH - 16):
             return line
-        return start + "\n" + "".join(f"{indent}{_INDENT}{item},\n" for item in items) + indent + end.removeprefix(",")
+        new_line = f"\n{indent}{_INDENT}"
+        return f"{start}{new_line}{f',{new_line}'.join(items)},\n{indent}{end.removeprefix(',')}"

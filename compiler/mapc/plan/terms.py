@@ -1,6 +1,5 @@
 """A typed formula: a tree of calls to the runtime, with every reading of a cell made explicit."""
 
-from collections.abc import Iterator
 from dataclasses import dataclass, field
 
 from mapc.diagnostics import Place
@@ -26,13 +25,15 @@ class Term:
     depth: int = field(init=False, compare=False, repr=False)
 
     def __post_init__(self) -> None:
-        self.size = self.depth = 1
+        size, deepest = 1, 0
         for arg in self.args:
-            self.size += arg.size
-            self.depth = max(self.depth, arg.depth + 1)
+            size += arg.size
+            if arg.depth > deepest:
+                deepest = arg.depth
+        self.size, self.depth = size, deepest + 1
 
     def option(self, name: str) -> str:
-        return next(str(value) for key, value in self.options if key == name)
+        return str(dict(self.options)[name])
 
     @property
     def branches(self) -> range | tuple[int, ...]:
@@ -46,24 +47,21 @@ class Term:
                 return range(len(self.args))
         return ()
 
-    def results(self) -> Iterator["Term"]:
+    def results(self) -> list["Term"]:
         """The terms at the ends of all branches."""
         if branches := self.branches:
-            for position in branches:
-                yield from self.args[position].results()
-        else:
-            yield self
+            return [result for position in branches for result in self.args[position].results()]
+        return [self]
 
     def walk(self) -> list["Term"]:
         """This term and all within it, from left to right."""
-        found, waiting = [], [self]
-        while waiting:
-            found.append(waiting.pop())
-            waiting += found[-1].args[::-1]
+        found = [self]
+        for arg in self.args:
+            found += arg.walk() if arg.args else (arg,)
         return found
 
     def columns(self) -> tuple[str, ...]:
-        return tuple(dict.fromkeys(term.option("name") for term in self.walk() if term.call == COLUMN))
+        return tuple({term.option("name"): None for term in self.walk() if term.call == COLUMN})
 
 
 @dataclass(frozen=True)

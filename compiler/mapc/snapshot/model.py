@@ -44,6 +44,9 @@ class FieldInfo:
     master_detail: bool = False
     compound: str | None = None
 
+    def __hash__(self) -> int:
+        return hash(self.name)
+
     @property
     def required(self) -> bool:
         """Whether a new record fails without it."""
@@ -78,6 +81,9 @@ class ObjectInfo:
     platform: str = SALESFORCE
     row_identifier: str | None = None
 
+    def __hash__(self) -> int:
+        return hash(self.name)
+
     @property
     def is_dataset(self) -> bool:
         return self.platform == SOCRATA
@@ -89,6 +95,14 @@ class ObjectInfo:
     def relationship(self, name: str) -> FieldInfo | None:
         """Find a lookup field by its relationship name, in any letter case."""
         return next((field for field in self.fields if (field.relationship or "").lower() == name.lower()), None)
+
+    def parts(self, compound: str) -> list[FieldInfo]:
+        """The fields that an address, a location or a person's name is made of."""
+        return [field for field in self._in_compounds if field.compound == compound != field.name]
+
+    @cached_property
+    def _in_compounds(self) -> list[FieldInfo]:
+        return [field for field in self.fields if field.compound]
 
     @cached_property
     def _by_name(self) -> dict[str, FieldInfo]:

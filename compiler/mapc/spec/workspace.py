@@ -3,7 +3,7 @@
 import os
 import re
 from dataclasses import dataclass, field
-from functools import cached_property
+from functools import cache, cached_property
 from pathlib import Path
 
 from mapc.diagnostics import Report, Span, suggestion
@@ -51,7 +51,8 @@ class Project:
     @cached_property
     def paths(self) -> dict[str, Path]:
         """Each spec's file, by name."""
-        return {path.stem: path for path in spec_files(self.folder) if project_folder(path) == self.folder}
+        above = cache(_project_above)
+        return {path.stem: path for path in spec_files(self.folder) if above(path.parent) == self.folder}
 
     def spec(self, path: Path) -> Spec:
         if path not in self._specs:
@@ -94,8 +95,9 @@ def select(path: Path, definition: Definition) -> list[Spec]:
         raise Stop("no-specs", f"there is no spec in {path}; a spec is a .yaml file, and `mapc init` starts one")
     projects: dict[Path, Project] = {}
     specs: dict[str, Spec] = {}
+    above = cache(_project_above)
     for each in map(_brief, paths):
-        folder = project_folder(each)
+        folder = above(each.parent)
         spec = projects.setdefault(folder, Project(folder, definition)).spec(each)
         if (twin := specs.setdefault(spec.name.casefold(), spec)) is not spec:
             raise Stop("spec-name", f"{twin.path} and {each} would both be built as {spec.name}; rename one")
@@ -113,14 +115,21 @@ def spec_files(folder: Path) -> list[Path]:
 
 def project_folder(spec: Path) -> Path:
     """The nearest folder above a spec with a `mapc.yaml`, else its own."""
-    above = Path(os.path.abspath(spec)).parents  # noqa: PTH100
-    return _brief(next((folder for folder in above if (folder / PROJECT_FILE).is_file()), above[0]))
+    return _project_above(Path(os.path.abspath(spec)).parent)  # noqa: PTH100
+
+
+def _project_above(folder: Path) -> Path:
+    own = Path(os.path.abspath(folder))  # noqa: PTH100
+    return _brief(next((each for each in (own, *own.parents) if (each / PROJECT_FILE).is_file()), own))
 
 
 def _brief(path: Path) -> Path:
     """One spelling for each file: from the working folder if it is below it, else in full."""
     full = Path(os.path.abspath(path))  # noqa: PTH100
-    return full.relative_to(Path.cwd()) if full.is_relative_to(Path.cwd()) else full
+    try:
+        return full.relative_to(Path.cwd())
+    except ValueError:
+        return full
 
 
 def _loose(name: str) -> str:
