@@ -152,24 +152,8 @@ def _check_options(mapped: Mapped, owner: ObjectInfo, spec: Entries, report: Rep
     info, options, operation = mapped.info, mapped.options, spec["operation"]
     codes = code_field(info, owner)
     skips = options.get("on_update") == "skip"
-    misuses = [
-        ("round", options.get("round") and VALUE_TYPES[info.type] is not Type.NUMBER, f"{info.name} is not a number"),
-        (
-            "unlisted",
-            options.get("unlisted") == "allow" and info.restricted,
-            "the org refuses values that a restricted picklist lacks",
-        ),
-        (
-            "unlisted",
-            "unlisted" in options and not ("picklist" in info.type or info.type == "combobox" or codes),
-            f"{info.name} is not a picklist",
-        ),
-        ("invalid", options.get("invalid") == "blank" and mapped.is_key, "a row cannot be loaded without its key"),
-        ("on_update", skips and mapped.is_key, "an update needs its key"),
-    ]
-    for option, misused, message in misuses:
-        if misused:
-            report.error("bad-option", options.place(option), message, f"remove `{option}`")
+    if options:
+        _check_misuses(mapped, codes is not None, report)
     if skips and "existing" not in spec.keys_at:
         message = "mapc cannot tell new rows from updates without `existing`"
         report.error("bad-option", options.place("on_update"), message, "name a table of the org's keys in `existing`")
@@ -185,3 +169,25 @@ def _check_options(mapped: Mapped, owner: ObjectInfo, spec: Entries, report: Rep
     if codes and options.get("unlisted") != "allow":
         message = f"the org has state and country picklists, so {info.name} takes only their full names"
         report.warn("address-codes", mapped.name, message, f"map {codes.name}, which takes both codes and names")
+
+
+def _check_misuses(mapped: Mapped, has_codes: bool, report: Report) -> None:
+    info, options = mapped.info, mapped.options
+    misuses = [
+        ("round", options.get("round") and VALUE_TYPES[info.type] is not Type.NUMBER, f"{info.name} is not a number"),
+        (
+            "unlisted",
+            options.get("unlisted") == "allow" and info.restricted,
+            "the org refuses values that a restricted picklist lacks",
+        ),
+        (
+            "unlisted",
+            "unlisted" in options and not ("picklist" in info.type or info.type == "combobox" or has_codes),
+            f"{info.name} is not a picklist",
+        ),
+        ("invalid", options.get("invalid") == "blank" and mapped.is_key, "a row cannot be loaded without its key"),
+        ("on_update", options.get("on_update") == "skip" and mapped.is_key, "an update needs its key"),
+    ]
+    for option, misused, message in misuses:
+        if misused:
+            report.error("bad-option", options.place(option), message, f"remove `{option}`")

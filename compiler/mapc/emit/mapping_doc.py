@@ -25,10 +25,10 @@ def _lines(facts: list[wording.Fact]) -> list[str]:
     return [" ".join(filter(None, [f"{fact.label}:", fact.words, code(fact.code)])) for fact in facts]
 
 
-def _row(plan: Plan, output: Output[Formula]) -> list[str]:
+def _row(plan: Plan, output: Output[Formula]) -> str:
     field = plan.fields[output.name]
     formula = [cell_code(output.value.text)] if output.value.text.startswith("=") else []
-    return [
+    cells = [
         ", ".join(map(cell_code, output.reads)),
         f"`{output.name}`",
         markdown(wording.field_type(field.info)),
@@ -36,3 +36,4 @@ def _row(plan: Plan, output: Output[Formula]) -> list[str]:
         "; ".join([*formula, *wording.policies(plan, output)]),
         markdown(field.note),
     ]
+    return " | ".join(cells)

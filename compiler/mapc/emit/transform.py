@@ -28,8 +28,10 @@ class _Code:
 
 
 class _Parameter(NamedTuple):
+    """`unset` is its default, once for each environment."""
+
     prefix: str
-    default: Any
+    unset: tuple[Any, ...]
     spread: bool
 
 
@@ -91,12 +93,13 @@ def _literal(value: Any) -> str:
 
 
 @cache
-def _parameters(kind: type) -> tuple[list[_Parameter], Callable[[Any], tuple[Any, ...]]]:
+def _parameters(kind: type, count: int) -> tuple[list[_Parameter], Callable[[Any], tuple[Any, ...]]]:
     """Those of a dataclass, and a function that gives an instance's values for them."""
     parameters = []
     for each in fields(kind):
         default = each.default if each.default_factory is MISSING else each.default_factory()
-        parameters.append(_Parameter("" if default is MISSING else f"{each.name}=", default, each.name in _LISTS))
+        prefix = "" if default is MISSING else f"{each.name}="
+        parameters.append(_Parameter(prefix, (default,) * count, each.name in _LISTS))
     return parameters, attrgetter(*(each.name for each in fields(kind)))
 
 
@@ -144,12 +147,12 @@ class _Printer:
         return self._join("{", choices, "}[environment]", indent, spread=True)
 
     def _arguments(self, values: Sequence[Any], indent: str) -> list[str]:
-        parameters, values_of = _parameters(values[0].__class__)
+        parameters, values_of = _parameters(values[0].__class__, len(values))
         by_parameter = zip(*map(values_of, values), strict=True)
         return [
-            self._item(each.prefix, own, indent, each.spread)
-            for each, own in zip(parameters, by_parameter, strict=True)
-            if not each.prefix or own.count(each.default) < len(own)
+            self._item(prefix, own, indent, spread)
+            for (prefix, unset, spread), own in zip(parameters, by_parameter, strict=True)
+            if own != unset
         ]
 
     def _item(self, prefix: str, values: Sequence[Any], indent: str, spread: bool = False) -> str:

@@ -64,9 +64,9 @@ class Term:
         return tuple({term.option("name"): None for term in self.walk() if term.call == COLUMN})
 
 
-@dataclass(frozen=True)
+@dataclass(slots=True, unsafe_hash=True)
 class Formula:
-    """`text` is for people: the spec's formula on one line, or a bare column name."""
+    """Never changed once made. `text` is for people: the spec's formula on one line, or a bare column name."""
 
     term: Term
     text: str = field(compare=False)

@@ -278,7 +278,7 @@ class ShortOrLong(Shape):
         return {"anyOf": [self.short.schema(), self.long.schema()]}
 
 
-@dataclass(frozen=True)
+@dataclass(slots=True)
 class Written:
     """A formula as it stands in a file. A plain column name is a formula of that column."""
 
