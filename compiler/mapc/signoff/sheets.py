@@ -9,6 +9,8 @@ from mapc.emit.wording import DEFAULT_POLICY, Fact
 from mapc.signoff.model import SpecView, View
 
 DECISION = "Decision"
+# The heading of a column whose cells each name a sheet, and lead to it.
+LINK = "Sheet"
 _MOST_NAME_UNITS = 31
 # Excel would show `_x0041_` as A.
 LIKE_AN_ESCAPE = re.compile(r"_(?=x[0-9A-Fa-f]{4}_)")
@@ -27,6 +29,11 @@ class Sheet:
     widths: dict[str, int]
     rows: list[Row]
     preface: tuple[str, ...] = ()
+
+    @property
+    def top(self) -> int:
+        """The number of the headings' row. An empty one parts it from a preface."""
+        return len(self.preface) + 2 if self.preface else 1
 
 
 def sheets(view: View) -> Iterator[Sheet]:
@@ -67,7 +74,7 @@ def cut_to_units(text: str, most: int) -> str:
 
 
 def _overview(view: View, names: list[str]) -> Sheet:
-    widths = {"Order": 9, "Spec": 22, "Sheet": 22, "Object": 22, "Operation": 13, "After": 24, "Second pass": 18}
+    widths = {"Order": 9, "Spec": 22, LINK: 22, "Object": 22, "Operation": 13, "After": 24, "Second pass": 18}
     widths |= {"Mapped fields": 11, "Unused columns": 12, "Checks": 20}
     widths |= {DECISION: 16, "Name": 22, "Date": 12, "Comment": 36}
     rows: list[Row] = [

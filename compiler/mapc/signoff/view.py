@@ -12,6 +12,8 @@ from mapc.emit import wording
 from mapc.emit.wording import Fact
 from mapc.pipeline import Request, compile_selection
 from mapc.plan.model import Plan
+from mapc.plan.terms import Formula
+from mapc.runtime.model import Output
 from mapc.runtime.source.names import column_key
 from mapc.signoff.blame import Blame
 from mapc.signoff.formulas import Named, Reach, section
@@ -122,33 +124,43 @@ def _fields(checked: _Checked, entries: Entries, reach: Reach) -> tuple[tuple[Fi
         names: list[str | None] = [*blame.fields(diagnostic)]
         for name in names or [None] * (diagnostic.span.file.path == checked.spec.path):
             beside[name].append(_message(diagnostic))
-    rows = [_mapped_row(each, checked, reach, tuple(beside[each.name.text])) for each in mapped]
-    unmapped = [replace(_unmapped_row(info), messages=tuple(beside[name])) for name, info in others.items()]
+    outputs = {output.name: output for output in checked.plan.mapping.outputs} if checked.plan else {}
+    rows = [_mapped_row(each, checked, outputs, reach, tuple(beside[each.name.text])) for each in mapped]
+    unmapped = [_unmapped_row(info, tuple(beside[name])) for name, info in others.items()]
     unmapped.sort(key=lambda row: (not row.messages, not row.required, row.read_only))
     return (*rows, *unmapped), tuple(beside[None])
 
 
-def _unmapped_row(info: FieldInfo) -> FieldRow:
-    read_only = not (info.createable or info.updateable)
+def _unmapped_row(info: FieldInfo, messages: tuple[Message, ...]) -> FieldRow:
+    kind = wording.field_type(info)
     return FieldRow(
-        info.name, Status.UNMAPPED, info.label, wording.field_type(info), info.required, read_only=read_only
+        info.name, Status.UNMAPPED, info.label, kind, info.required, read_only=_read_only(info), messages=messages
     )
 
 
-def _mapped_row(field: Named, checked: _Checked, reach: Reach, messages: tuple[Message, ...]) -> FieldRow:
+def _read_only(info: FieldInfo) -> bool:
+    return not (info.createable or info.updateable)
+
+
+def _mapped_row(
+    field: Named, checked: _Checked, outputs: dict[str, Output[Formula]], reach: Reach, messages: tuple[Message, ...]
+) -> FieldRow:
     plan = checked.plan
     info = checked.owner and checked.owner.field(field.name.text)
-    row = _unmapped_row(info) if info else FieldRow(field.name.text, Status.UNMAPPED)
-    status = Status.UNCHECKED
-    if plan and row.name in plan.fields:
-        status, key = Status.VALID, row.name in plan.mapping.key
-        policies = tuple(wording.policies(plan, plan.mapping.output(row.name)))
-        row = replace(row, key=key, read_only=False, policies=policies)
-    return replace(
-        row,
-        status=Status.INVALID if any(each.severity == "error" for each in messages) else status,
+    name = info.name if info else field.name.text
+    output = outputs.get(name)
+    status = Status.VALID if output else Status.UNCHECKED
+    return FieldRow(
+        name,
+        Status.INVALID if any(each.severity == "error" for each in messages) else status,
+        label=info.label if info else "",
+        type=wording.field_type(info) if info else "",
+        required=bool(info and info.required),
+        key=bool(plan and output and name in plan.mapping.key),
+        read_only=bool(info and not output and _read_only(info)),
         columns=reach.columns(field),
         formula=field.text if field.text.startswith("=") or not field.written else "",
+        policies=tuple(wording.policies(plan, output)) if plan and output else (),
         note=field.note,
         messages=messages,
     )
