@@ -14,7 +14,8 @@ PACKAGE = REPOSITORY / "compiler" / "mapc"
 # Each may import only those before it.
 LAYERS = (
     *("runtime", "diagnostics", "formula", "spec", "rules", "snapshot", "plan", "check", "emit", "pipeline"),
-    *("build_folder", "review", "signoff", "lint", "migration", "start", "spark", "cli", "__main__", "__init__"),
+    *("build_folder", "staging", "review", "signoff", "lint", "migration", "start", "spark", "cli"),
+    *("__main__", "__init__"),
 )
 
 

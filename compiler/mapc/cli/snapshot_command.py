@@ -28,7 +28,8 @@ def command(
 ) -> None:
     """Refresh the describes and the queried tables from an org, through the sf CLI."""
     from mapc.migration.sf import Sf
-    from mapc.migration.snapshot import fetch, replace_files
+    from mapc.migration.snapshot import fetch
+    from mapc.staging import replace_files
 
     # The first spec of a project is written against a describe, so that has to come before it.
     no_specs_yet = objects and not path.is_file() and not path.suffix and not spec_files(path)

@@ -1,7 +1,5 @@
 """Refreshes one environment's describes and queried tables: all of them, or none."""
 
-import shutil
-import tempfile
 from collections.abc import Iterable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack
@@ -54,27 +52,6 @@ def fetch(sf: Sf, environment: Environment, specs: Sequence[Spec], objects: Sequ
     if not fetched.files:
         raise Stop("no-specs", "no spec names a Salesforce object; set `object` in one, or add `--object NAME`")
     return fetched
-
-
-def replace_files(files: dict[Path, bytes]) -> list[Path]:
-    """Returns the files that changed. If one cannot be replaced, as when Excel has it open, all are put back."""
-    changed = [path for path, content in files.items() if not path.is_file() or path.read_bytes() != content]
-    with ExitStack() as stages, ExitStack() as undo:
-        staged = {}
-        for path in changed:
-            path.parent.mkdir(parents=True, exist_ok=True)
-            staged[path] = Path(stages.enter_context(tempfile.TemporaryDirectory(prefix=".mapc-", dir=path.parent)))
-            (staged[path] / "new").write_bytes(files[path])
-            if path.exists():
-                shutil.copy2(path, staged[path] / "old")
-        for path, stage in staged.items():
-            (stage / "new").replace(path)
-            if (stage / "old").exists():
-                undo.callback((stage / "old").replace, path)
-            else:
-                undo.callback(path.unlink)
-        undo.pop_all()
-    return changed
 
 
 def _describe(sf: Sf, names: Iterable[str], folder: Path, fetched: Fetched, needed: bool) -> dict[str, ObjectInfo]:
