@@ -39,7 +39,7 @@ class OffsetLexer(Lexer):
                 return
             if not (terminal := match.lastgroup):
                 return
-            token = _OffsetToken(match[terminal])  # type: ignore[call-overload]
+            token = _OffsetToken(match[terminal])
             token.type, token.value = terminal, match[terminal]
             token.start_pos, at = match.span(terminal)
             token.end_pos = at

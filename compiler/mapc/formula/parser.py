@@ -82,7 +82,9 @@ class _Builder(Transformer[Token, Node]):
 
     def binary(self, parts: tuple[Node, Token, Node]) -> Node:
         left, operator, right = parts
-        return _branch("operator", _SAME_OPERATOR.get(operator.value, operator.value), left.start, right.end, (left, right))
+        return _branch(
+            "operator", _SAME_OPERATOR.get(operator.value, operator.value), left.start, right.end, (left, right)
+        )
 
     def chain(self, parts: tuple[Node, Token, Node]) -> Node:
         """`a & b & c` is one node, so that a long chain is not a deep tree."""
