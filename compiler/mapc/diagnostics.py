@@ -4,6 +4,7 @@ import re
 from bisect import bisect_right
 from collections.abc import Iterable
 from dataclasses import dataclass
+from enum import Enum, auto
 from functools import cached_property
 from pathlib import Path
 from typing import Literal, Protocol
@@ -55,6 +56,28 @@ class Place(Protocol):
     def span(self) -> Span: ...
 
 
+class Cause(Enum):
+    """Tells apart the mistakes that share a rule, where another command puts them in its own words."""
+
+    NO_FIELDS = auto()
+    NO_UPSERT_KEY = auto()
+    UNUSABLE_KEY = auto()
+    NEEDLESS_KEY = auto()
+    UNMAPPED_KEY = auto()
+    EVERY_COLUMN_NEEDED = auto()
+
+
+@dataclass(frozen=True)
+class About:
+    """What a message says, for code to act on. `fields` are the API names of those that it is about."""
+
+    fields: tuple[str, ...] = ()
+    cause: Cause | None = None
+
+
+NOTHING_MORE = About()
+
+
 @dataclass(frozen=True)
 class Diagnostic:
     """`blocking` marks a failure to read something, as opposed to a mistake in a spec: the exit code differs.
@@ -69,6 +92,7 @@ class Diagnostic:
     fix: str
     blocking: bool = False
     environment: str | None = None
+    about: About = NOTHING_MORE
 
     @property
     def text(self) -> str:
@@ -81,11 +105,13 @@ class Report:
     def __init__(self) -> None:
         self._found: dict[tuple[str, Path, int, str], Diagnostic] = {}
 
-    def error(self, rule: str, place: Place, message: str, fix: str, blocking: bool = False) -> None:
-        self.add(Diagnostic(rule, "error", place.span, message, fix, blocking))
+    def error(
+        self, rule: str, place: Place, message: str, fix: str, blocking: bool = False, about: About = NOTHING_MORE
+    ) -> None:
+        self.add(Diagnostic(rule, "error", place.span, message, fix, blocking, about=about))
 
-    def warn(self, rule: str, place: Place, message: str, fix: str) -> None:
-        self.add(Diagnostic(rule, "warning", place.span, message, fix))
+    def warn(self, rule: str, place: Place, message: str, fix: str, about: About = NOTHING_MORE) -> None:
+        self.add(Diagnostic(rule, "warning", place.span, message, fix, about=about))
 
     def add(self, diagnostic: Diagnostic) -> None:
         self._found.setdefault(identity(diagnostic), diagnostic)

@@ -136,3 +136,20 @@ def test_a_person_account_needs_one_kind_of_name(lint, project):
     use_person_accounts(project)
     found = lint("Name,LastName,RecordType.Name\nKiln,,Business Account\nKiln,Lee,Person Account\n", "Account")
     assert found.places == [("account-name", 3, 1)]
+
+
+@pytest.mark.parametrize(
+    ("header", "arguments", "message", "fix"),
+    [
+        ("Zzz", "Contact", "no column names a field", "name the columns after"),
+        ("LastName", "Contact --operation upsert", "an upsert needs `--key`", "set `--key` to one of Id, "),
+        ("LastName,Title", "Contact --key Title", "Title is not an external Id", "set `--key` to one of Id, "),
+        ("LastName", "Contact --key Legacy_Id__c", "Legacy_Id__c is not a column", "add `Legacy_Id__c` to the header"),
+        ("Id,Email", "Contact --operation update --key Email", "on Id alone", "leave out `--key`, or use upsert"),
+        ("FirstName", "Contact", "needs LastName", "add a column for it"),
+        ("Legacy_Id__c", "Contact --key Legacy_Id__c", "needs LastName", "for it, unless every row matches a record"),
+        ("LastName,MailingAddress", "Contact", "made of other fields", "add columns for MailingStreet, "),
+    ],
+)
+def test_the_checker_s_findings_are_worded_for_a_file(lint, header, arguments, message, fix):
+    assert any(message in each["message"] and fix in each["fix"] for each in lint(header + "\n", arguments))

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from mapc.check import scalars, table_files
 from mapc.check.scope import Scope
-from mapc.diagnostics import Place, closest, listing
+from mapc.diagnostics import About, Place, closest, listing
 from mapc.plan.terms import Formula, Term
 from mapc.runtime import forms, problems
 from mapc.runtime.model import Field, Output, fold
@@ -164,4 +164,5 @@ def _report(problem: Problem | None, known: Known, field: Field | None, scope: S
         allow = "" if field.restricted else ", or set `unlisted: allow` on the field"
         fix = f"did you mean `{close}`?" if close else f"choose from {listing(field.values)}{allow}"
     subject = f"for {field.name}, " if field else ""
-    scope.report.error(problem.rule, known.place, f"{subject}`{known.text[:60]}`{known.row} {problem.message}", fix)
+    message = f"{subject}`{known.text[:60]}`{known.row} {problem.message}"
+    scope.report.error(problem.rule, known.place, message, fix, about=About((field.name,) if field else ()))

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from mapc.check.field_rules import VALUE_TYPES
 from mapc.check.scope import Scope
-from mapc.diagnostics import Place, Report, listing
+from mapc.diagnostics import About, Cause, Place, Report, listing
 from mapc.formula.types import Type
 from mapc.plan.terms import BLANK, CLEAR, Term
 from mapc.snapshot.model import FieldInfo, ObjectInfo
@@ -35,7 +35,7 @@ def key_fields(spec: Entries, dataset: ObjectInfo, named: dict[str, Place], repo
     identifier = dataset.row_identifier
     if identifier and named and list(named) != [identifier]:
         message = f"{dataset.name} matches rows on its row identifier, {identifier}"
-        report.error("bad-key", spec.place("key"), message, "remove `key`")
+        report.error("bad-key", spec.place("key"), message, "remove `key`", about=About(cause=Cause.NEEDLESS_KEY))
         return None
     if identifier:
         return named or {identifier: spec.place("object")}

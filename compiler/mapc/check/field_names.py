@@ -4,7 +4,7 @@ import re
 
 from mapc.check import datasets
 from mapc.check.field_rules import AUDIT_FIELDS, VALUE_TYPES
-from mapc.diagnostics import Place, Report, closest, listing
+from mapc.diagnostics import About, Place, Report, closest, listing
 from mapc.snapshot.model import FieldInfo, ObjectInfo
 
 ID_ONLY = ("delete", "hardDelete", "undelete")
@@ -51,7 +51,7 @@ def check_writable(
         datasets.column_fault(info, operation, is_key) if owner.is_dataset else _fault(info, owner, operation, is_key)
     )
     if fault:
-        report.error(fault[0], place, *fault[1:])
+        report.error(fault[0], place, *fault[1:], about=About((info.name,)))
     return fault is None
 
 
@@ -73,7 +73,7 @@ def _fault(info: FieldInfo, owner: ObjectInfo, operation: str, is_key: bool) -> 
             f"a{'n' * (operation[0] == 'u')} {operation} sends only Id; any other column fails the job",
             "remove this field",
         )
-    parts = [field.name for field in owner.parts(name) if field.createable or field.updateable]
+    parts = owner.writable_parts(name)
     writable = info.createable or info.updateable
     if info.type in ("address", "location") or (parts and not writable):
         return (

@@ -4,7 +4,7 @@ from mapc.check import datasets
 from mapc.check.field_names import ID_ONLY, unknown_field
 from mapc.check.inference import Inference, source_text
 from mapc.check.typer import ORDERED, UNTYPED
-from mapc.diagnostics import Place, Report, listing
+from mapc.diagnostics import About, Cause, Place, Report, listing
 from mapc.formula.types import Type
 from mapc.plan.terms import Formula, Term
 from mapc.snapshot.model import FieldInfo, ObjectInfo
@@ -29,18 +29,18 @@ def key_fields(spec: Entries, owner: ObjectInfo, report: Report) -> dict[str, Pl
             fix = "find the Id with `Id: =LOOKUP(...)`" + (
                 ", or use upsert, which also creates" if operation == "update" else ""
             )
-            report.error(
-                "bad-key", spec.place("key"), f"a{'n' * (operation[0] == 'u')} {operation} matches on Id alone", fix
-            )
+            message = f"a{'n' * (operation[0] == 'u')} {operation} matches on Id alone"
+            report.error("bad-key", spec.place("key"), message, fix, about=About(cause=Cause.NEEDLESS_KEY))
             return None
         return found or {"Id": spec.place("operation")}
     if operation == "upsert" and not (len(named) == 1 and named[0][1] and named[0][1].id_lookup):
-        usable = listing(field.name for field in owner.fields if field.id_lookup)
+        usable = tuple(field.name for field in owner.fields if field.id_lookup)
         message = (
             f"{named[0][0].text} is not an external Id" if len(named) == 1 else "an upsert needs exactly one `key`"
         )
         place = named[0][0] if len(named) == 1 else spec.place("key" if named else "operation")
-        report.error("bad-key", place, message, f"set `key` to one of {usable}")
+        about = About(usable, Cause.UNUSABLE_KEY if len(named) == 1 else Cause.NO_UPSERT_KEY)
+        report.error("bad-key", place, message, f"set `key` to one of {listing(usable)}", about=about)
         return None
     return found
 

@@ -3,7 +3,7 @@
 from collections.abc import Collection, Sequence
 
 from mapc.check import datasets
-from mapc.diagnostics import Place, Report, listing
+from mapc.diagnostics import About, Place, Report, listing
 from mapc.plan.terms import BLANK, CLEAR, Formula
 from mapc.runtime.model import MAX_RECORD_CHARACTERS, Output
 from mapc.snapshot.model import ObjectInfo
@@ -51,12 +51,14 @@ def check_missing(owner: ObjectInfo, operation: str, mapped: Collection[str], pl
     """`mapped` includes the fields that misspelt names probably meant."""
     if operation not in ("insert", "upsert"):
         return
-    for needed in map(" or ".join, missing_groups(owner, mapped)):
+    for group in missing_groups(owner, mapped):
+        needed, about = " or ".join(group), About(group)
         if operation == "insert":
-            report.error("missing-required", place, f"a new {owner.name} needs {needed}", "map it")
+            report.error("missing-required", place, f"a new {owner.name} needs {needed}", "map it", about=about)
         else:
             message = f"a new {owner.name} needs {needed}, so rows that match no record will fail"
-            report.warn("missing-required", place, message, "map it, or put missing-required in `allow_warnings`")
+            fix = "map it, or put missing-required in `allow_warnings`"
+            report.warn("missing-required", place, message, fix, about=about)
     types = [each.developer_name for each in owner.record_types if each.available]
     if len(types) > 1 and "RecordTypeId" not in mapped and owner.field("RecordTypeId"):
         message = f"{owner.name} has several record types, and new records would take the loading user's default"
@@ -65,6 +67,7 @@ def check_missing(owner: ObjectInfo, operation: str, mapped: Collection[str], pl
             place,
             message,
             f"map RecordTypeId with RECORDTYPE and one of {listing(dict.fromkeys(types))}",
+            about=About(("RecordTypeId",)),
         )
 
 

@@ -13,7 +13,7 @@ from mapc.check.inference import Inference, source_text
 from mapc.check.references import find_object, find_spec
 from mapc.check.scope import Scope
 from mapc.check.settings import Environment
-from mapc.diagnostics import Place, Report
+from mapc.diagnostics import About, Cause, Place, Report
 from mapc.formula.printer import KEYWORDS
 from mapc.formula.tree import Node
 from mapc.plan.model import Plan, PlannedField
@@ -196,16 +196,16 @@ def _check_coverage(
     entries: Entries, key: dict[str, Place], mapped: set[str], owner: ObjectInfo, report: Report
 ) -> None:
     if not entries["fields"]:
-        report.error(
-            "missing-key", entries.place("fields"), "`fields` is empty", "map a field, as in `LastName: Surname`"
-        )
+        fix, about = "map a field, as in `LastName: Surname`", About(cause=Cause.NO_FIELDS)
+        report.error("missing-key", entries.place("fields"), "`fields` is empty", fix, about=about)
         return
     for name, place in key.items():
         info = owner.field(name)
         if name not in mapped:
             role = "row identifier" if name == owner.row_identifier else "key"
             message = f"the {role} {name} is not among the `fields`"
-            report.error("bad-key", place, message, f"add `{name}:` and its column")
+            about = About((name,), Cause.UNMAPPED_KEY)
+            report.error("bad-key", place, message, f"add `{name}:` and its column", about=about)
         elif info and entries["operation"] == "upsert" and not owner.is_dataset:
             keys.warn_if_not_unique(info, place, report)
     org_rules.check_missing(owner, entries["operation"], {*mapped, *key}, entries.place("fields"), report)

@@ -4,7 +4,7 @@ from collections.abc import Callable, Collection, Iterator
 from dataclasses import dataclass, replace
 from typing import Any
 
-from mapc.diagnostics import Place, suggestion
+from mapc.diagnostics import NOTHING_MORE, About, Place, suggestion
 from mapc.plan.model import Plan
 from mapc.runtime.model import Field, Layout
 from mapc.snapshot.model import SALESFORCE
@@ -25,6 +25,7 @@ class Objection:
     fix: str
     place: Place | None = None
     warning: bool = False
+    about: About = NOTHING_MORE
 
 
 @dataclass(frozen=True)

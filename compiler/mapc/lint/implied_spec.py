@@ -89,7 +89,7 @@ def compile_header(
         # The cells show whether an address field is given codes, and whether a record type's label is shared.
         by_cells = each.rule == "address-codes" or (each.rule == "key-not-unique" and each.span in labels)
         if not by_cells and not (each.rule == "unknown-field" and each.span in guessed):
-            report.add(for_header(each, loader))
+            report.add(for_header(each, loader, job.owner, job.operation))
     if not plan or not plan.mapping.outputs:
         return None
     key = tuple(name for name in plan.mapping.key if name in plan.fields)

@@ -2,8 +2,9 @@
 
 from dataclasses import replace
 
-from mapc.diagnostics import Diagnostic
+from mapc.diagnostics import Cause, Diagnostic, listing
 from mapc.lint.loaders import Loader
+from mapc.snapshot.model import ObjectInfo
 
 _HEADER_FIXES = {
     "missing-key": "name the columns after the object's fields, or check `--object`",
@@ -13,19 +14,6 @@ _HEADER_FIXES = {
     "target-cannot-load": "choose another `--target`, `--api` or `--operation`",
     "bad-option": "choose another `--api`",
     "unverified-lookup": "try a few rows first",
-}
-_HEADER_WORDS = {
-    "is not among the `fields`": "is not a column",
-    "`fields` is empty": "no column names a field",
-    "exactly one `key`": "`--key`",
-    "set `key` to": "set `--key` to",
-    ":` and its column": "` to the header",
-    "find the Id with `Id: =LOOKUP(...)`": "leave out `--key`",
-    "; =NULL leaves a column empty": "",
-    "remove `key`": "leave out `--key`",
-    ", or put missing-required in `allow_warnings`": ", unless every row matches a record",
-    "map it": "add a column for it",
-    "map ": "add columns for ",
 }
 
 _AS_NUMBER = "write digits with a decimal point and nothing else, or leave the cell empty"
@@ -64,12 +52,40 @@ CELL_FIXES = {
 ANY_CELL_FIX = "correct it, or leave the cell empty"
 
 
-def for_header(diagnostic: Diagnostic, loader: Loader) -> Diagnostic:
+def for_header(diagnostic: Diagnostic, loader: Loader, owner: ObjectInfo, operation: str) -> Diagnostic:
     if diagnostic.rule == "id-only":
         severity, outcome = loader.extra_column
         message = f"only the column that finds each record is wanted here, and {loader.name} {outcome}"
         return replace(diagnostic, severity=severity, message=message, fix="delete the column")
-    message, fix = diagnostic.message, _HEADER_FIXES.get(diagnostic.rule, diagnostic.fix)
-    for spoken, plain in _HEADER_WORDS.items():
-        message, fix = message.replace(spoken, plain), fix.replace(spoken, plain)
-    return replace(diagnostic, message=message, fix=fix)
+    return replace(diagnostic, message=_message(diagnostic, owner), fix=_fix(diagnostic, owner, operation))
+
+
+def _message(diagnostic: Diagnostic, owner: ObjectInfo) -> str:
+    match diagnostic.about.cause:
+        case Cause.NO_FIELDS:
+            return "no column names a field"
+        case Cause.NO_UPSERT_KEY:
+            return "an upsert needs `--key`"
+        case Cause.UNMAPPED_KEY:
+            (name,) = diagnostic.about.fields
+            return f"the {'row identifier' if name == owner.row_identifier else 'key'} {name} is not a column"
+    return diagnostic.message
+
+
+def _fix(diagnostic: Diagnostic, owner: ObjectInfo, operation: str) -> str:
+    fields = diagnostic.about.fields
+    match diagnostic.about.cause:
+        case Cause.NO_UPSERT_KEY | Cause.UNUSABLE_KEY:
+            return f"set `--key` to one of {listing(fields)}"
+        case Cause.NEEDLESS_KEY:
+            return "leave out `--key`" + ", or use upsert, which also creates" * (operation == "update")
+        case Cause.UNMAPPED_KEY:
+            return f"add `{fields[0]}` to the header"
+        case Cause.EVERY_COLUMN_NEEDED:
+            return f"add columns for {listing(fields)}"
+    match diagnostic.rule:
+        case "compound-field":
+            return f"add columns for {listing(owner.writable_parts(fields[0])) or 'its parts'}"
+        case "missing-required":
+            return "add a column for it" + ", unless every row matches a record" * (operation == "upsert")
+    return _HEADER_FIXES.get(diagnostic.rule, diagnostic.fix)

@@ -1,17 +1,13 @@
 """Decides which fields each diagnostic stands beside."""
 
-import re
 from bisect import bisect_right
 from collections.abc import Collection, Iterator
 from pathlib import Path
 
-from mapc.diagnostics import Diagnostic, Span
+from mapc.diagnostics import Cause, Diagnostic, Span
 from mapc.signoff.formulas import pairs
 from mapc.spec.located import Map, Node, Scalar, Sequence
 from mapc.spec.shapes import Entries
-
-# A shared value is judged once for each field that it can reach, and the message then starts by naming the field.
-_SUBJECT = re.compile(r"(?:in [^`]*?, )?for (\w+), `")
 
 
 class Section:
@@ -49,14 +45,13 @@ class Blame:
         span = diagnostic.span
         for section in self._definitions:
             if definition := section.holding(span):
-                return list(self._users(definition.text.lower(), diagnostic.message))
+                return list(self._users(definition.text.lower(), diagnostic.about.fields))
         if span.file.path != self._path:
             return []
-        if diagnostic.rule == "no-record-type" and "RecordTypeId" in self._others:
-            return ["RecordTypeId"]
-        if diagnostic.rule == "missing-required":
-            needed = re.findall(r"\w+", diagnostic.message.rpartition(" needs ")[2].partition(",")[0])
-            return [name for name in needed if name in self._others]
+        if diagnostic.about.cause is Cause.EVERY_COLUMN_NEEDED:
+            return []
+        if diagnostic.rule in ("no-record-type", "missing-required"):
+            return [name for name in diagnostic.about.fields if name in self._others]
         holder = self._fields.holding(span)
         marked = span.file.text[span.start : span.end].lower()
         # These stand at `key`, or at a second entry of one name, which the reader has dropped.
@@ -66,10 +61,11 @@ class Blame:
             return named
         return [holder.text] if holder else []
 
-    def _users(self, definition: str, message: str) -> Iterator[str]:
-        subject = _SUBJECT.match(message)
+    def _users(self, definition: str, judged_for: tuple[str, ...]) -> Iterator[str]:
+        """A shared value is judged once for each field that it can reach, and each verdict is that field's alone."""
+        only = {name.lower() for name in judged_for}
         for name, reached in self._uses.items():
-            if definition in reached and (not subject or subject[1].lower() == name.lower()):
+            if definition in reached and (not only or name.lower() in only):
                 yield name
 
 

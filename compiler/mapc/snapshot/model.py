@@ -96,13 +96,13 @@ class ObjectInfo:
         """Find a lookup field by its relationship name, in any letter case."""
         return next((field for field in self.fields if (field.relationship or "").lower() == name.lower()), None)
 
-    def parts(self, compound: str) -> list[FieldInfo]:
-        """The fields that an address, a location or a person's name is made of."""
-        return [field for field in self._in_compounds if field.compound == compound != field.name]
+    def writable_parts(self, compound: str) -> list[str]:
+        """The names of the fields by which an address, a location or a person's name is loaded."""
+        return [field.name for field in self._writable_parts if field.compound == compound != field.name]
 
     @cached_property
-    def _in_compounds(self) -> list[FieldInfo]:
-        return [field for field in self.fields if field.compound]
+    def _writable_parts(self) -> list[FieldInfo]:
+        return [field for field in self.fields if field.compound and (field.createable or field.updateable)]
 
     @cached_property
     def _by_name(self) -> dict[str, FieldInfo]:

@@ -84,6 +84,6 @@ def _accepts(target: Target, loader: Loader, plan: Plan, report: Report) -> bool
         return False
     for each in objections:
         (report.warn if each.warning else report.error)(
-            each.rule, each.place or loader.place or plan.place, each.message, each.fix
+            each.rule, each.place or loader.place or plan.place, each.message, each.fix, about=each.about
         )
     return not refusals

@@ -5,7 +5,7 @@ from dataclasses import replace
 from typing import Any
 
 from mapc.check.datasets import OPERATIONS, why_unsupported
-from mapc.diagnostics import Report, listing, suggestion
+from mapc.diagnostics import About, Cause, Report, listing, suggestion
 from mapc.emit.rendering import as_json, render
 from mapc.emit.target import Objection, Options, Target
 from mapc.plan.model import Plan
@@ -61,8 +61,9 @@ def objections(plan: Plan, options: Options) -> Iterator[Objection]:
         fix = "set a row identifier in the dataset's metadata, and save its view again"
         yield Objection("target-cannot-load", f"{cause}, but {unloadable}", fix, plan.place)
     elif missing:
-        fix = f"map {listing(info.name for info in missing)}; =NULL leaves a column empty"
-        yield Objection("missing-required", cause, fix, plan.place)
+        names = tuple(info.name for info in missing)
+        fix = f"map {listing(names)}; =NULL leaves a column empty"
+        yield Objection("missing-required", cause, fix, plan.place, about=About(names, Cause.EVERY_COLUMN_NEEDED))
 
 
 def _location_faults(plan: Plan, name: str, parts: dict[str, str]) -> Iterator[tuple[str, str]]:
