@@ -7,9 +7,9 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 
+from mapc.building import Built
 from mapc.emit import tree
 from mapc.emit.order_doc import order_doc
-from mapc.pipeline import Compiled
 from mapc.runtime import written
 
 
@@ -24,12 +24,12 @@ class Changes:
     leftover: list[str]
 
 
-def compare(compiled: Compiled, folder: Path) -> Changes:
-    files = compiled.files(folder) | tree.runtime_files()
-    if compiled.whole:
-        files["order.md"] = order_doc(compiled.plans).encode()
+def compare(built: Built, folder: Path) -> Changes:
+    files = built.files | tree.runtime_files()
+    if built.whole:
+        files["order.md"] = order_doc(built.outlines).encode()
     earlier = written.listed(folder)
-    owned = _owns(compiled)
+    owned = _owns(built)
     others = [name for name in earlier if not owned(name)]
     files[written.MANIFEST] = written.manifest(dict.fromkeys([*files, *others], ""))
     paths = {name: folder / name for name in files} if folder.is_dir() else {}
@@ -61,7 +61,7 @@ def apply(changes: Changes) -> None:
             folder.rmdir()
 
 
-def _owns(compiled: Compiled) -> Callable[[str], bool]:
+def _owns(built: Built) -> Callable[[str], bool]:
     """A build of some of a project's specs leaves the files of the others alone."""
-    folders = {*compiled.plans, "runtime"}
-    return lambda name: compiled.whole or name.partition("/")[0] in folders
+    folders = {*built.outlines, "runtime"}
+    return lambda name: built.whole or name.partition("/")[0] in folders

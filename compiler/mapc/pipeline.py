@@ -57,6 +57,35 @@ class Compiled:
         return Build.in_memory(folder, self.files(folder))
 
 
+@dataclass(frozen=True)
+class Findings:
+    """What checking one project's specs found: in each environment, and apart from any."""
+
+    by_environment: dict[str | None, Report]
+    in_settings: Report
+    in_reading: Report
+
+    def absorb(self, other: "Findings") -> None:
+        for name, own in self.by_environment.items():
+            own.absorb(other.by_environment[name])
+        self.in_settings.absorb(other.in_settings)
+        self.in_reading.absorb(other.in_reading)
+
+    def report(self) -> Report:
+        """What holds in only some environments says so."""
+        report, reports = Report(), self.by_environment
+        report.absorb(self.in_settings)
+        counts = Counter(identity(each) for own in reports.values() for each in own.diagnostics)
+        for name, own in reports.items():
+            for each in own.diagnostics:
+                everywhere = counts[identity(each)] == len(reports)
+                report.add(
+                    each if everywhere else replace(each, message=f"in {name}, {each.message}", environment=name)
+                )
+        report.absorb(self.in_reading)
+        return report
+
+
 def compile_specs(request: Request) -> Compiled:
     return compile_selection(select(request.path, definition()), request)
 
@@ -67,21 +96,34 @@ def compile_selection(specs: list[Spec], request: Request) -> Compiled:
     projects = list(dict.fromkeys(spec.project for spec in specs))
     for project in projects:
         own = [spec for spec in specs if spec.project is project]
-        reports = {}
-        for environment in environments(project):
-            reports[environment.name] = Report()
-            for plan in _check_in(environment, own, request, reports[environment.name]):
-                plans[plan.name] = (*plans.get(plan.name, ()), plan)
-        _merge(reports, project, report)
-        for spec in own:
-            report.absorb(spec.report)
+        checked, findings = check_project(project, own, request)
+        plans |= checked
+        report.absorb(findings.report())
     chosen = {spec.name for spec in specs}
     whole = all(name in plans for project in projects for name in project.paths)
     return Compiled(report, plans, tuple(name for name in plans if name in chosen), whole)
 
 
-def _check_in(environment: Environment, specs: list[Spec], request: Request, report: Report) -> list[Plan]:
+def check_project(
+    project: Project, specs: list[Spec], request: Request, as_share: bool = False
+) -> tuple[dict[str, tuple[Plan, ...]], Findings]:
+    """With `as_share`, the findings about these specs are the same as if all of the project's were checked."""
+    plans: dict[str, tuple[Plan, ...]] = {}
+    findings = Findings({}, project.report, Report())
+    for environment in environments(project):
+        report = findings.by_environment[environment.name] = Report()
+        for plan in _check_in(environment, specs, request, report, as_share):
+            plans[plan.name] = (*plans.get(plan.name, ()), plan)
+    for spec in specs:
+        findings.in_reading.absorb(spec.report)
+    return plans, findings
+
+
+def _check_in(
+    environment: Environment, specs: list[Spec], request: Request, report: Report, as_share: bool
+) -> list[Plan]:
     snapshot = Snapshot(request.describe or environment.describe)
+    unused = UnusedColumns(environment)
     waiting = list(specs)
     known = {spec.name for spec in specs}
     checked: dict[str, tuple[Spec, Report]] = {}
@@ -94,11 +136,12 @@ def _check_in(environment: Environment, specs: list[Spec], request: Request, rep
         )
         if plan:
             plans.append(plan)
-            for name in (*plan.after, *(parent for field in plan.fields.values() for parent in field.parents)):
+            parents = (parent for field in plan.fields.values() for parent in field.parents)
+            rivals = unused.rivals(plan, spec.entries) if as_share and spec.entries else ()
+            for name in (*plan.after, *parents, *rivals):
                 if name not in known and (needed := environment.project.find(name)):
                     known.add(name)
                     waiting.append(needed)
-    unused = UnusedColumns(environment)
     finished = []
     for plan in in_load_order(plans, report):
         spec, own = checked[plan.name]
@@ -112,13 +155,3 @@ def _check_in(environment: Environment, specs: list[Spec], request: Request, rep
         rules.check_allowed(named, own)
         report.absorb(own, allowed=[name.text for name in named])
     return finished
-
-
-def _merge(reports: dict[str | None, Report], project: Project, report: Report) -> None:
-    """What holds in only some environments says so."""
-    report.absorb(project.report)
-    counts = Counter(identity(each) for own in reports.values() for each in own.diagnostics)
-    for name, own in reports.items():
-        for each in own.diagnostics:
-            everywhere = counts[identity(each)] == len(reports)
-            report.add(each if everywhere else replace(each, message=f"in {name}, {each.message}", environment=name))

@@ -24,6 +24,8 @@ class UnusedColumns:
     def check(self, plan: Plan, entries: Entries, report: Report) -> None:
         unused = self._unaccounted(plan, entries)
         if unused:
+            if file := self._file(entries):
+                self._warned.update((file, column) for column in unused)
             given = settings.source_entries(entries, self._environment)
             listed = (each for each in given.get("columns", ()) if column_key(each.text) == column_key(unused[0]))
             message = f"no spec uses the column{'s' * (len(unused) > 1)} {listing(unused, _MOST_LISTED)}"
@@ -34,6 +36,11 @@ class UnusedColumns:
                 "map what is needed, and list the rest in `ignore`",
             )
 
+    def rivals(self, plan: Plan, entries: Entries) -> list[str]:
+        """The specs that might be warned in this one's place, as only the first to load is."""
+        file = self._file(entries) if self._unaccounted(plan, entries) else None
+        return list(self._readers[file]) if file else []
+
     def _unaccounted(self, plan: Plan, entries: Entries) -> list[str]:
         # A formula that could not be read may be the one that uses the column.
         if not plan.unused or self._environment.project.spec(plan.path).report.failed:
@@ -43,22 +50,27 @@ class UnusedColumns:
         file = self._file(entries)
         if not (unused and file):
             return unused
-        unused = [
+        return [
             column
             for column in unused
             if column_key(column) not in self._by_file[file] and (file, column) not in self._warned
         ]
-        self._warned.update((file, column) for column in unused)
-        return unused
 
     @cached_property
     def _by_file(self) -> dict[str | None, set[str]]:
-        project = self._environment.project
         accounted: dict[str | None, set[str]] = defaultdict(set)
-        for path in project.paths.values():
-            if (entries := project.spec(path).entries) is not None:
-                accounted[self._file(entries)] |= _accounted_for(entries)
+        for file, readers in self._readers.items():
+            accounted[file].update(*map(_accounted_for, readers.values()))
         return accounted
+
+    @cached_property
+    def _readers(self) -> dict[str | None, dict[str, Entries]]:
+        project = self._environment.project
+        readers: dict[str | None, dict[str, Entries]] = defaultdict(dict)
+        for name, path in project.paths.items():
+            if (entries := project.spec(path).entries) is not None:
+                readers[self._file(entries)][name] = entries
+        return readers
 
     def _file(self, entries: Entries) -> str | None:
         source = settings.to_source(settings.source_entries(entries, self._environment), self._environment.project)

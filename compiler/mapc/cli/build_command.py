@@ -6,10 +6,11 @@ from typing import Annotated
 import typer
 
 from mapc import build_folder
+from mapc.building import build_specs
 from mapc.cli.options import SPECS, Describe, Format, FormatOption, PathArgument, Strict
 from mapc.cli.outcome import conclude, say
 from mapc.diagnostics import Report, Span
-from mapc.pipeline import Request, compile_specs
+from mapc.pipeline import Request
 from mapc.runtime.console import counted
 from mapc.runtime.written import MANIFEST
 
@@ -25,15 +26,15 @@ def command(
     form: FormatOption = Format.TEXT,
 ) -> None:
     """Check specs, and write each loader's files and the transform scripts."""
-    compiled = compile_specs(Request(path, describe))
-    if check and not compiled.report.failed:
-        _report_stale(build_folder.compare(compiled, out), compiled.report)
-    conclude(compiled.report, form, strict)
-    specs = counted(len(compiled.selected), "spec")
+    built = build_specs(Request(path, describe), out)
+    if check and not built.report.failed:
+        _report_stale(build_folder.compare(built, out), built.report)
+    conclude(built.report, form, strict)
+    specs = counted(built.count, "spec")
     if check:
         say(f"{out} is up to date with {specs}", form)
         return
-    changes = build_folder.compare(compiled, out)
+    changes = build_folder.compare(built, out)
     build_folder.apply(changes)
     touched = len({*changes.missing, *changes.changed, *changes.leftover} - {MANIFEST})
     say(f"built {specs} into {out}: {counted(touched, 'file')} changed", form)

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from mapc.emit.escaping import cell_code, markdown
 from mapc.emit.rendering import render
@@ -35,6 +35,13 @@ def order_doc(plans: dict[str, tuple[Plan, ...]]) -> str:
         nodes={_node(plan.name): _label(f"{plan.name} ({plan.object.name})") for plan in firsts},
         edges=[edge for plan in firsts for edge in _edges(plan)],
     )
+
+
+def outline(plan: Plan) -> Plan:
+    """A plan with only the fields that bear on the order, which is small enough to pass between processes."""
+    fields = {name: field for name, field in plan.fields.items() if field.parents}
+    outputs = tuple(output for output in plan.mapping.outputs if output.name in fields)
+    return replace(plan, fields=fields, mapping=replace(plan.mapping, outputs=outputs), examples=())
 
 
 def _steps(plans: dict[str, tuple[Plan, ...]]) -> Iterator[Step]:

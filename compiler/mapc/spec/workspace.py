@@ -84,6 +84,11 @@ class Project:
 
 def select(path: Path, definition: Definition) -> list[Spec]:
     """The specs in a folder, or the one spec, that a command was given."""
+    return [project.spec(each) for each, project in locate(path, definition).items()]
+
+
+def locate(path: Path, definition: Definition) -> dict[Path, Project]:
+    """Their files, not yet read, and the project of each."""
     if not path.exists():
         beside = (path.parent if len(path.parts) > 1 else Path("specs")).glob("*.y*ml")
         fix = "give a folder of specs or one spec, or start one with `mapc init`"
@@ -94,14 +99,15 @@ def select(path: Path, definition: Definition) -> list[Spec]:
     if not paths or paths[0].suffix.lower() not in _SUFFIXES:
         raise Stop("no-specs", f"there is no spec in {path}; a spec is a .yaml file, and `mapc init` starts one")
     projects: dict[Path, Project] = {}
-    specs: dict[str, Spec] = {}
+    by_name: dict[str, Path] = {}
+    found = {}
     above = cache(_project_above)
     for each in map(_brief, paths):
         folder = above(each.parent)
-        spec = projects.setdefault(folder, Project(folder, definition)).spec(each)
-        if (twin := specs.setdefault(spec.name.casefold(), spec)) is not spec:
-            raise Stop("spec-name", f"{twin.path} and {each} would both be built as {spec.name}; rename one")
-    return list(specs.values())
+        found[each] = projects.setdefault(folder, Project(folder, definition))
+        if (twin := by_name.setdefault(each.stem.casefold(), each)) != each:
+            raise Stop("spec-name", f"{twin} and {each} would both be built as {each.stem}; rename one")
+    return found
 
 
 def spec_files(folder: Path) -> list[Path]:
