@@ -1,9 +1,9 @@
 """Checks specs and makes their files in memory. A large project is shared between two processes."""
 
 import os
-from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
+from typing import NamedTuple
 
 from mapc.check.order import in_load_order
 from mapc.diagnostics import Report
@@ -19,22 +19,20 @@ HEAD_START = 30
 FEWEST_TO_SHARE = 100
 
 
-@dataclass(frozen=True)
-class Built:
+class Built(NamedTuple):
     """`outlines` has, in load order, the specs that were asked for and all that they need. `files` are theirs.
 
     With errors in the report, there is nothing to write. `whole` says that no spec of the project was left out.
     """
 
     report: Report
-    count: int
+    spec_count: int
     whole: bool
     outlines: dict[str, tuple[Plan, ...]]
     files: dict[str, bytes]
 
 
-@dataclass(frozen=True)
-class _Share:
+class _Share(NamedTuple):
     findings: Findings
     outlines: dict[str, tuple[Plan, ...]]
     files: dict[str, bytes]

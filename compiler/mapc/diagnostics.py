@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from enum import Enum, auto
 from functools import cached_property
 from pathlib import Path
-from typing import Literal, Protocol
+from typing import Literal, NamedTuple, Protocol
 
 Severity = Literal["error", "warning"]
 
@@ -67,8 +67,7 @@ class Cause(Enum):
     EVERY_COLUMN_NEEDED = auto()
 
 
-@dataclass(frozen=True)
-class About:
+class About(NamedTuple):
     """What a message says, for code to act on. `fields` are the API names of those that it is about."""
 
     fields: tuple[str, ...] = ()

@@ -3,6 +3,7 @@
 from collections import Counter
 from dataclasses import dataclass, replace
 from pathlib import Path
+from typing import NamedTuple
 
 from mapc import rules
 from mapc.check.order import in_load_order
@@ -57,8 +58,7 @@ class Compiled:
         return Build.in_memory(folder, self.files(folder))
 
 
-@dataclass(frozen=True)
-class Findings:
+class Findings(NamedTuple):
     """What checking one project's specs found: in each environment, and apart from any."""
 
     by_environment: dict[str | None, Report]

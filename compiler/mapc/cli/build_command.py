@@ -30,7 +30,7 @@ def command(
     if check and not built.report.failed:
         _report_stale(build_folder.compare(built, out), built.report)
     conclude(built.report, form, strict)
-    specs = counted(built.count, "spec")
+    specs = counted(built.spec_count, "spec")
     if check:
         say(f"{out} is up to date with {specs}", form)
         return
