@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from mapc.check import scalars, table_files
 from mapc.check.scope import Scope
-from mapc.diagnostics import Place, closest, listing
+from mapc.diagnostics import About, Place, closest, listing
 from mapc.plan.terms import Formula, Term
 from mapc.runtime import forms, problems
 from mapc.runtime.model import Field, Output, fold
@@ -33,8 +33,7 @@ class Known(NamedTuple):
 
 def check_field(term: Term, field: Field, scope: Scope, forgiving: bool = False) -> None:
     """A table's file is data, so a bad value in it may be meant for IFERROR or, if `forgiving`, `invalid: blank`."""
-    guarded = (part.args[0] for part in term.walk() if part.call == "logic.if_error")
-    caught = {id(result) for first in guarded for result in first.results()}
+    caught = _caught(term) if term.branches else ()
     for result in term.results():
         if result.call == "row.number":
             digits = result.option("digits")
@@ -47,6 +46,12 @@ def check_field(term: Term, field: Field, scope: Scope, forgiving: bool = False)
             if not (known.row and (forgiving or (of_reading and id(result) in caught)))
         )
         _report_all(faults, field, scope)
+
+
+def _caught(term: Term) -> set[int]:
+    """The identities of the results whose failure an IFERROR catches."""
+    guarded = (part.args[0] for part in term.walk() if part.call == "logic.if_error")
+    return {id(result) for first in guarded for result in first.results()}
 
 
 def _faults(result: Term, field: Field, scope: Scope) -> Iterator[tuple[Known, Problem, bool]]:
@@ -159,4 +164,5 @@ def _report(problem: Problem | None, known: Known, field: Field | None, scope: S
         allow = "" if field.restricted else ", or set `unlisted: allow` on the field"
         fix = f"did you mean `{close}`?" if close else f"choose from {listing(field.values)}{allow}"
     subject = f"for {field.name}, " if field else ""
-    scope.report.error(problem.rule, known.place, f"{subject}`{known.text[:60]}`{known.row} {problem.message}", fix)
+    message = f"{subject}`{known.text[:60]}`{known.row} {problem.message}"
+    scope.report.error(problem.rule, known.place, message, fix, about=About((field.name,) if field else ()))
