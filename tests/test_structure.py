@@ -14,7 +14,7 @@ PACKAGE = REPOSITORY / "compiler" / "mapc"
 # Each may import only those before it.
 LAYERS = (
     *("runtime", "diagnostics", "formula", "spec", "rules", "snapshot", "plan", "check", "emit", "pipeline"),
-    *("second_process", "building", "build_folder", "staging", "review", "signoff", "lint", "migration"),
+    *("building", "build_folder", "staging", "review", "signoff", "lint", "migration"),
     *("start", "spark", "cli", "__main__", "__init__"),
 )
 

@@ -1,6 +1,7 @@
 """Keeps the list of files that mapc wrote into a folder, so that it never removes any other."""
 
 import hashlib
+import re
 from collections.abc import Iterable
 from contextlib import suppress
 from functools import cache
@@ -26,6 +27,11 @@ NO_RESULT = "no-result.csv"
 def ids_file(folder: Path, environment: str | None) -> Path:
     """Where `mapc results` lists the records that a spec has saved. `folder` is `out/<spec>`."""
     return folder / (f"ids.{environment}.csv" if environment else "ids.csv")
+
+
+_STAMPED_BYTES = 4 << 20
+IDS_OF = re.compile(r"(?:^|/)([^/]+)/ids(?:\.[^/]+)?\.csv$")
+"""Finds the spec's name in the path of an `ids_file`."""
 
 
 def listed(folder: Path) -> dict[str, str]:
@@ -78,8 +84,11 @@ def checksum(path: Path) -> str:
 
 
 def stamp(path: Path) -> str:
-    """Tells, without reading it, that a file is the one seen before, even if it has been renamed."""
-    return f"{path.stat().st_size} {path.stat().st_mtime_ns}" if path.is_file() else ""
+    """Tells a file from others, even once renamed, by its size and its start: a large source is not read again."""
+    if not path.is_file():
+        return ""
+    with path.open("rb") as file:
+        return f"{path.stat().st_size} {hashlib.sha256(file.read(_STAMPED_BYTES)).hexdigest()}"
 
 
 def changed(path: Path) -> Stop:

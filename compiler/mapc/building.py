@@ -1,7 +1,8 @@
 """Checks specs and makes their files in memory. A large project is shared between two processes."""
 
+import gc
 import os
-from functools import partial
+import signal
 from pathlib import Path
 from typing import NamedTuple
 
@@ -51,11 +52,16 @@ def build_specs(request: Request, folder: Path) -> Built:
 
 def _in_two(project: Project, paths: list[Path], request: Request, folder: Path) -> Built:
     """A spec's files and findings depend only on the specs that it needs, and each share checks those for itself."""
-    from mapc.second_process import meanwhile
+    from concurrent.futures import ProcessPoolExecutor
+    from multiprocessing import get_context
 
     middle = (len(paths) + HEAD_START) // 2
-    with meanwhile(partial(_share_afresh, project.folder, paths[middle:], request, folder)) as other_share:
-        first, second = _share(project, paths[:middle], request, folder), other_share()
+    # Ctrl-C ends the other process without a word.
+    pool = ProcessPoolExecutor(1, get_context("spawn"), signal.signal, (signal.SIGINT, signal.SIG_DFL))
+    other = pool.submit(_share_afresh, project.folder, paths[middle:], request, folder)
+    # The other process then ends while this one writes the files.
+    pool.shutdown(wait=False)
+    first, second = _share(project, paths[:middle], request, folder), other.result()
     first.findings.absorb(second.findings)
     outlines = first.outlines | second.outlines
     ordered = in_load_order([plans[0] for plans in outlines.values()], Report())
@@ -74,4 +80,5 @@ def _share(project: Project, paths: list[Path], request: Request, folder: Path) 
 
 
 def _share_afresh(project_folder: Path, paths: list[Path], request: Request, folder: Path) -> _Share:
+    gc.disable()
     return _share(Project(project_folder, definition()), paths, request, folder)

@@ -3,12 +3,10 @@
 import os
 import random
 import shutil
-import sys
 
 import pytest
 
 from mapc import building
-from mapc.second_process import meanwhile
 from support.project import Project
 
 NAMES = [f"s{number}" for number in range(8)]
@@ -86,11 +84,3 @@ def test_what_stops_the_second_process_is_reported(project, share):
     assert "bad-describe" in alone[0].stderr
     share()
     assert outcome(project) == alone
-
-
-def test_work_is_done_here_if_no_process_can_be_started(tmp_path, monkeypatch):
-    with meanwhile(os.getpid) as result:
-        assert result() != os.getpid()
-    monkeypatch.setattr(sys, "executable", str(tmp_path / "no-python"))
-    with meanwhile(os.getpid) as result:
-        assert result() == os.getpid()

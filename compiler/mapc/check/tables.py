@@ -1,6 +1,5 @@
 """Checks the definition of a lookup table, and remembers which of its columns are used."""
 
-import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 from pathlib import Path
@@ -14,6 +13,7 @@ from mapc.plan.model import Query
 from mapc.plan.terms import Formula
 from mapc.runtime.model import INLINE_VALUE, Table, fold
 from mapc.runtime.source.settings import Source
+from mapc.runtime.written import IDS_OF
 from mapc.spec.definition import FILE_FORMAT
 from mapc.spec.located import Scalar
 from mapc.spec.shapes import Entries, Written
@@ -21,7 +21,6 @@ from mapc.spec.workspace import Project
 
 # An org's exports and mapc's lists of Ids are written in one way, whatever the source system does.
 _FROM_THE_ORG = Source(decimal=".", blanks=())
-_IDS_FILE = re.compile(r"(?:^|/)([^/]+)/ids(?:\.[^/]+)?\.csv$")
 
 
 @dataclass
@@ -46,7 +45,7 @@ class CheckedTable:
 
 def holds_saved_ids(file: str, project: Project) -> bool:
     """Whether this is a file in which `mapc results` lists the Ids of one of the project's specs."""
-    found = _IDS_FILE.search(file)
+    found = IDS_OF.search(file)
     return found is not None and found[1] in project.paths
 
 

@@ -7,10 +7,10 @@ from dataclasses import dataclass, replace
 from mapc.emit.escaping import cell_code, markdown
 from mapc.emit.rendering import render
 from mapc.plan.model import Plan
+from mapc.runtime.written import IDS_OF
 
 _QUOTED = re.compile(r"'(?:\\.|[^'\\])*'")
 _QUERIED = re.compile(r"\bFROM\s+(\w+)", re.I)
-_IDS_OF = re.compile(r"(?:^|/)([^/]+)/ids(?:\.[^/]+)?\.csv$")
 
 
 @dataclass(frozen=True)
@@ -70,7 +70,7 @@ def _refreshes(variants: Sequence[Plan], loaded: dict[str, Plan]) -> Iterator[St
         if changed & set(_QUERIED.findall(_QUOTED.sub("", query.soql).lower()))
     )
     files = (table.source.file or "" for plan in variants for table in plan.mapping.tables.values())
-    makers = dict.fromkeys(found[1] for file in files if (found := _IDS_OF.search(file)) and found[1] in loaded)
+    makers = dict.fromkeys(found[1] for file in files if (found := IDS_OF.search(file)) and found[1] in loaded)
     actions = [f"refresh {_tables(list(stale))} with `mapc snapshot`"] * bool(stale)
     actions += [f"write the Ids of {cell_code(name)} with `mapc results`" for name in makers]
     if actions:

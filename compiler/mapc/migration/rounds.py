@@ -102,7 +102,8 @@ def refuse_earlier_answers(files: Sequence[Path], rehearsal: Sequence[Round], fo
 
 
 def _answer(path: Path) -> str:
-    return json.dumps([path.name, written.stamp(path)])
+    # The same failures in another org give the same bytes, but in a newer file.
+    return json.dumps([path.name, written.stamp(path), path.stat().st_mtime_ns if path.is_file() else None])
 
 
 def until_next_run(folder: Path, name: str) -> Path:
