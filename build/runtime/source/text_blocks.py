@@ -27,6 +27,7 @@ BLOCK_CELLS = 3_000_000
 
 _CONTROLS = r"\x00-\x08\x0b-\x1f\x7f\ufffd-\uffff"
 _CELL_END = rb'[\r\n,;|\t"]'
+_PLAIN_START = re.compile(rb'[0-9A-Za-wyz"]')
 _LINE_END = re.compile(rb"\r\n?|\n")
 # Past this width the pattern for a row outgrows the regex engine's fast automaton.
 _MAX_FAST_WIDTH = 2000
@@ -143,15 +144,16 @@ class TextBlocks:
         """Read rows up to the first that is not plainly good, and return the remaining text."""
         good = len(text) - series.str.replace(rf"\A(?:{self._good_row}\r?\n)*", "").str.len_bytes().item()
         if good:
-            tables.append(self._read_good(memoryview(text)[:good]).with_row_index("row", self._row))
+            tables.append(self._read_good(text[:good]).with_row_index("row", self._row))
             self._row += tables[-1].height
             self._lines += text.count(b"\n", 0, good)
         return text[good:]
 
-    def _read_good(self, text: bytes | memoryview) -> pl.DataFrame:
-        # The header line keeps Polars from taking the first bytes for a byte-order mark or a compressed stream.
-        header = self._delimiter.join(name.encode() for name in self._schema) + b"\n"
-        return pl.read_csv(header + text, separator=self._delimiter.decode(), schema=self._schema)
+    def _read_good(self, text: bytes) -> pl.DataFrame:
+        # A header line, which costs a copy, keeps Polars from taking the start for a byte-order mark or for zlib's x^.
+        shield = not _PLAIN_START.match(text)
+        header = self._delimiter.join(name.encode() for name in self._schema) + b"\n" if shield else b""
+        return pl.read_csv(header + text, has_header=shield, separator=self._delimiter.decode(), schema=self._schema)
 
     def _are_good(self, pieces: pl.Series) -> pl.Series:
         if not self._fast:

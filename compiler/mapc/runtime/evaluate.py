@@ -28,7 +28,6 @@ from .values import (
     blanks,
     comparable,
     lost,
-    repeated,
     series,
 )
 
@@ -131,18 +130,25 @@ def gather(checks: Sequence[tuple[str, Findings]], rows: Rows, path: Path | str)
     if not found:
         return PROBLEMS.to_frame()
     refuse([finding for *_, finding in found], rows, path, Effect.STOP)
-    kinds: list[tuple[str, str, str, str, int, bool]] = []
-    kind, at = pl.Series(dtype=pl.UInt32), pl.Series(dtype=pl.UInt32)
-    value, message = pl.Series(dtype=pl.String), pl.Series(dtype=pl.String)
-    for check, field, finding in found:
-        problem, size = finding.problem, len(finding.at)
-        kind.append(repeated(len(kinds), size, pl.UInt32()))
-        kinds.append((field, problem.rule, problem.fix, problem.effect.value, check, problem.effect in FAILURES))
+    kinds = [
+        (field, each.rule, each.message, each.fix, each.effect.value, check, each.effect in FAILURES)
+        for check, field, each in ((check, field, finding.problem) for check, field, finding in found)
+    ]
+    shared = pl.DataFrame(kinds, schema=("field", "rule", "message", "fix", "effect", "check", "failed"), orient="row")
+    kind: list[int] = []
+    at, value = pl.Series(dtype=pl.UInt32), pl.Series(dtype=pl.String)
+    worded = []
+    for number, (*_, finding) in enumerate(found):
+        if finding.messages is not None:
+            worded.append((len(kind), finding.messages))
+        kind += [number] * len(finding.at)
         at.append(finding.at)
         value.append(as_text(finding.shown))
-        message.append(repeated(problem.message, size) if finding.messages is None else finding.messages)
-    shared = pl.DataFrame(kinds, schema=("field", "rule", "fix", "effect", "check", "failed"), orient="row")
-    problems = shared[kind].with_columns_seq(row=rows.numbers.gather(at), value=value, message=message)
+    problems = shared[pl.Series(kind, dtype=pl.UInt32)]
+    message = problems["message"]
+    for start, messages in worded:
+        message = message.scatter(pl.int_range(start, start + len(messages), eager=True), messages)
+    problems = problems.with_columns_seq(row=rows.numbers.gather(at), value=value, message=message)
     # A failed value goes on as a blank, so all that follows from it in one formula is an echo, as is
     # its failure in a `require` when a field has reported it.
     first = pl.struct("row", "check", pl.when(~pl.col("failed")).then("rule")).is_first_distinct()

@@ -230,6 +230,8 @@ def comparable(text: pl.Series, ignore_case: bool) -> pl.Series:
 
 def as_text(data: pl.Series) -> pl.Series:
     """Any value as a person would write it."""
+    if data.dtype == pl.String:
+        return data
     if data.dtype == NUMBER:
         return data.cast(pl.String).str.strip_chars_end("0").str.strip_chars_end(".")
     if data.dtype == MOMENT:
