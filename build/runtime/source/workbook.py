@@ -27,7 +27,7 @@ MAX_PART_BYTES = 32 << 20
 
 _MAIN = "{http://schemas.openxmlformats.org/spreadsheetml/2006/main}"
 _VALUE, _FORMULA, _INLINE, _TEXT, _RUN = (_MAIN + tag for tag in ("v", "f", "is", "t", "r"))
-_SHEET_DATA = _MAIN + "sheetData"
+_SHEET_DATA = f"*/{_MAIN}sheetData"
 _NOT_PARSED_WHOLE = re.compile(
     r"(?i)(?:sheets/[^/]+|sharedStrings.xml|calcChain.xml|Records\d*.xml|\.(?!xml$|rels$)\w+)$"
 )
@@ -79,7 +79,7 @@ class Workbook:
             self._unread_strings: Iterator[Element] = iter(())
             if strings := reader.package.find(SHARED_STRINGS):
                 self._check_size("its text", self._sizes[strings.PartName[1:]], MAX_STRINGS_BYTES)
-                self._unread_strings = (item for item, _ in self._elements(strings.PartName[1:], "si"))
+                self._unread_strings = (item for item, _ in self._elements(strings.PartName[1:], "*", "si"))
         self._writers: dict[str | None, Writer] = {}
 
     def sheets(self, named: str | None) -> list[str]:
@@ -96,7 +96,7 @@ class Workbook:
         """The rows that hold anything. `progress` follows them through the sheet."""
         number = 0
         with self._reading():
-            for element, progress in self._elements(self._parts[title], "row"):
+            for element, progress in self._elements(self._parts[title], _SHEET_DATA, "row"):
                 self.progress = progress
                 previous, number = number, int(float(element.get("r") or number + 1))
                 if not previous < number <= _LAST_ROW:
@@ -105,30 +105,40 @@ class Workbook:
                 if row.cells:
                     yield row
 
-    def _elements(self, part: str, tag: str) -> Iterator[tuple["Element", float]]:
-        """Each element of one kind, with the fraction of the part read. It is emptied when the next is asked for."""
+    def _elements(self, part: str, holder: str, tag: str) -> Iterator[tuple["Element", float]]:
+        """Each `tag` in the element at the path `holder`, with the fraction of the part read."""
         # defusedxml's parser is pure Python and half as fast. Entities, which it guards against, need a DOCTYPE.
-        from xml.etree.ElementTree import XMLPullParser
+        from xml.etree.ElementTree import TreeBuilder, XMLParser
 
-        parser: Any = XMLPullParser()
-        tag = _MAIN + tag
+        # The tree is emptied as it grows, which is far faster than an event for each element.
+        builder = TreeBuilder()
+        document = builder.start("document", {})
+        parser = XMLParser(target=builder)
         pending = 0
         with self._archive.open(part) as xml:
             if not _PLAIN_START.match(xml.peek(512)):
                 raise ValueError(f"{part} does not start as plain XML")
-            while chunk := xml.read(1 << 15):
+            ended = False
+            while not ended:
+                chunk = xml.read(1 << 15)
                 pending += len(chunk)
                 self._check_size("one row or cell", pending, MAX_PART_BYTES)
-                parser.feed(chunk)
+                if chunk:
+                    parser.feed(chunk)
+                else:
+                    parser.close()
+                ended = not chunk
+                if (found := document.find(holder)) is None:
+                    continue
+                ended |= found is not document[0] and found is not document[0][-1]
+                # The last element may still be open.
+                whole = found[:] if ended else found[:-1]
+                del found[: len(whole)]
                 progress = min(xml.tell() / self._sizes[part], 0.999)
-                for _, element in parser.read_events():
-                    if element.tag == tag:
-                        pending = 0
+                for element in whole:
+                    pending = 0
+                    if element.tag == _MAIN + tag:
                         yield element, progress
-                        element.clear()
-                    elif element.tag == _SHEET_DATA:
-                        return
-            parser.close()
 
     def _string(self, index: int) -> str:
         """Strings are stored in order of first use, so reading a header needs only the first few."""

@@ -4,6 +4,7 @@ import re
 from collections.abc import Callable
 from datetime import datetime, timedelta
 from decimal import Decimal
+from functools import lru_cache
 
 from ..forms import CURRENCIES
 
@@ -26,7 +27,7 @@ def number_writer(number_format: str, dates_from_1904: bool) -> Writer:
     has_time = bool(re.search("[hs]", code))
     has_date = bool(re.search("[dy]", code)) or ("m" in code and not has_time)
     if has_date or has_time:
-        return lambda stored: (_moment(float(stored), has_date, has_time, dates_from_1904), False)
+        return lru_cache(1 << 14)(lambda stored: (_moment(float(stored), has_date, has_time, dates_from_1904), False))
     if "%" in code:
         return lambda stored: (_plain(stored, shift=2) + "%", True)
     # Postal codes have a second, longer mask for long values: [<=99999]00000;00000-0000
