@@ -46,8 +46,7 @@ def translate(pattern: str) -> str:
     """Raises ValueError, with the cause, for a pattern that does not describe a date."""
     tokens = [_STRFTIME.get(match[0], match[0]) for match in _TOKEN.finditer(pattern)]
     if forms.OFFSET not in (_FIXED.get(token.lower()) for token in tokens):
-        # Java and Apex patterns quote the Z of a time in UTC. Skipped as text, it would leave the time a local one.
-        tokens = ["X" if token in ("'Z'", "'UTC'", "'GMT'") else token for token in tokens]
+        tokens = _with_utc_as_offset(tokens)
     parts: list[str] = []
     previous = ""
     for index, token in enumerate(tokens):
@@ -72,3 +71,12 @@ def translate(pattern: str) -> str:
             raise ValueError(f"it must have the {name} exactly once")
     # An hour with no minutes is otherwise taken for a stray number.
     return "^" + regex + "(?P<minute>)" * ("hour" in names and "minute" not in names) + "$"
+
+
+def _with_utc_as_offset(tokens: list[str]) -> list[str]:
+    """Java and Apex patterns quote the Z of a time in UTC. Skipped as text, it would leave the time a local one."""
+    for at, token in enumerate(tokens):
+        quoted = re.fullmatch("('[^A-Za-z]*)(?:Z|UTC|GMT)'", token)
+        if quoted and any(earlier[0] in "hH" for earlier in tokens[:at]):
+            return [*tokens[:at], quoted[1] + "'", "X", *tokens[at + 1 :]]
+    return tokens

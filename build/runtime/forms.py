@@ -30,7 +30,7 @@ NEEDS_QUOTES = r'[,"\n]'
 # In a quoted cell, PHP takes a quote that follows an odd number of backslashes for text.
 ESCAPED_QUOTE = r'(?:^|[^\\])(?:\\\\)*\\(?:"|$)'
 # Exports write ="01234" so that a spreadsheet keeps the zero.
-KEPT_AS_TEXT = r'^="([0-9+][^"]*)"$'
+KEPT_AS_TEXT = r'^=" *([^"]*?) *"$'
 TEXT_MARK = "^'[0-9+]"
 REPLACEMENT_CHARACTER = "\ufffd"
 LOST_DIGITS = r"[0-9](?:[.,][0-9]+)?[Ee]\+[0-9][0-9]"

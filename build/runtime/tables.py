@@ -7,7 +7,7 @@ import polars as pl
 
 from . import forms
 from .index import Index, composite
-from .model import INLINE_VALUE, Table
+from .model import INLINE_VALUE, NOT_RECORDS, SUSPECT_ROWS, Table
 from .problems import Effect
 from .rows import Context, Formula, Loaded, Rows, refuse
 from .source.reader import open_source
@@ -55,6 +55,11 @@ def _file_parts(table: Table[Formula], path: Path, origin: Origin, context: Cont
                 raise Stop(
                     "row-width", f"{path}, row {row}: the table's row has {width}; quote cells that hold the delimiter"
                 )
+            for row, rule, message in batch.suspects:
+                # A total in a table is only a key that nothing looks up.
+                if rule not in (*NOT_RECORDS, *context.mapping.trusted):
+                    fix = f"{SUSPECT_ROWS[rule]}, or put {rule} in `allow_warnings`"
+                    raise Stop(rule, f"{path}, row {row}: {message}; {fix}")
             rows = Rows.of(batch, origin, context)
             if table.where:
                 kept = table.where(rows)

@@ -23,7 +23,7 @@ def test_lost_digits_match_no_table_file(mapper):
 
 
 def test_leftovers_in_cells(mapper):
-    cases = {'="01234"': "01234", '="a"': '="a"', "M\ufffdller": "!lost-character"}
+    cases = {'="01234"': "01234", '="A 1"': "A 1", '=""': "", '="a"&"b"': '="a"&"b"', "M\ufffdller": "!lost-character"}
     mapper.check("Text__c", "=[A]", cases | dict.fromkeys(("#NAAM?", "#FIELD!", "#" * 255), "!spreadsheet-error"))
 
 
@@ -32,9 +32,32 @@ def test_a_percentage_is_no_factor(mapper, formula):
     assert mapper("Text__c", f"={formula}", [("$100", "10%")]) == ["!stray-symbol"]
 
 
-def test_a_quoted_z_means_utc(mapper):
-    formula = "=TEXT(DATETIMEVALUE([A], \"yyyy-MM-dd'T'HH:mm'Z'\"))"
-    mapper.check("Text__c", formula, {"2024-01-31T09:00Z": "2024-01-31 09:00:00Z"}, {"timezone": "America/New_York"})
+def test_a_percentage_may_be_scaled_by_a_constant_only(mapper):
+    assert mapper("Text__c", "=TEXT([A] / 100)", ["10%"]) == ["0.1"]
+    assert mapper("Percent__c", "=[A] * [B]", [("50%", "10%")]) == ["!stray-symbol"]
+
+
+@pytest.mark.parametrize("ending", ["Z", ".000Z", " UTC"])
+def test_a_quoted_z_means_utc(mapper, ending):
+    formula = f"=TEXT(DATETIMEVALUE([A], \"yyyy-MM-dd'T'HH:mm'{ending}'\"))"
+    cases = {f"2024-01-31T09:00{ending}": "2024-01-31 09:00:00Z"}
+    mapper.check("Text__c", formula, cases, {"timezone": "America/New_York"})
+
+
+def test_a_quoted_z_does_not_move_a_day(mapper):
+    cases = {"2024-01-31Z": "2024-01-31"}
+    mapper.check("Date__c", "=DATEVALUE([A], \"yyyy-MM-dd'Z'\")", cases, {"timezone": "America/New_York"})
+
+
+def test_stray_quotes_in_a_table_stop_the_run(mapper):
+    mapper.project.write("t.csv", 'no,name,city\n1,",Leeds\n2,Forge,York\n3,",Hull\n')
+    tables = {"t": {"file": "t.csv", "key": "no", "value": "name"}}
+    assert "swallowed-rows" in mapper.stop("Long__c", "=LOOKUP(t, [A])", ["1"], tables=tables)
+
+
+def test_lint_sees_what_keeps_a_zero(project):
+    project.write("../load.csv", [["Name", "Key__c"], ["Kiln", '="007"']])
+    assert "loaded with its = and quotes" in project.mapc("lint", "load.csv", "--object", "Thing__c").text
 
 
 @pytest.mark.parametrize(
@@ -47,7 +70,7 @@ def test_a_quoted_z_means_utc(mapper):
         (r'"C:\temp" & [A]', True),
         (r'"C:\files\new" & [A]', True),
         (r'"C:\\temp" & [A]', False),
-        (r'"Q:\n" & [A]', False),
+        (r'"Q:\nanswer" & [A]', False),
     ],
 )
 def test_grouped_numbers_and_paths_in_formulas(mapper, formula, wrong):

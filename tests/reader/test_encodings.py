@@ -10,7 +10,8 @@ WESTERN = [
     "é", "Café", "Müller", "Straße", "Peña", "São João", "O’Brien’s", "d’été l’a", "€5 £3 ¥2", "“quoted” – and—so…",
     "„Gruß“", "«\u00a0été\u00a0»", "Miloš Šimek", "Dušan Žižek", "cœur", "¿Qué? ¡Sí!", "Acme® Pro™", "20°C 5m² 3m³ ½",
     "Þórður", "Åsa Ærø", "CONCEIÇÃO", "Mon–Fri", "n° 5, 1ª", "I—we", "Hämäläinen", "ééééé", "JOSÉ’S CAFÉ",
-    "Guðmundsdóttir", "Novotný", "Camões", "Magalhães", "Forlì", "Genève", "Søren", "£5k", "Nº12", "irmãs",
+    "Guðmundsdóttir", "Novotný", "Camões", "Magalhães", "Forlì", "Genève", "Søren",
+    "£5k", "(£bn)", "£tbc", "Nº12", "irmãs",
 ]  # fmt: skip
 
 

@@ -49,7 +49,7 @@ def test_counts_and_averages_below_a_total(saved):
         (["3", "Copyright (c) 2000-2024 a vendor. All rights reserved."], [5]),
         (["", "Exported on 2024-01-31"], [5]),
         (["Source: a word in a record"], []),
-        (["", "3", "4"], []),
+        (["", "3", "Confidential Shredding Ltd"], []),
     ],
 )
 def test_footers(saved, lines, rows):
@@ -60,6 +60,10 @@ def test_footers(saved, lines, rows):
 def test_a_second_header_of_standard_fields(saved):
     text = "First Name,Last Name,Job Title,Town\nFirstName,LastName,Title,MailingCity\nAnn,Lee,CEO,Leeds\n"
     assert read_table(saved(text), ["Town"]).suspects == {2: "repeated-header"}
+
+
+def test_values_that_end_their_heading_are_no_header(saved):
+    assert not read_table(saved("No,Country Code,Language Code\n1,DE,de\n2,FR,fr\n"), ["No"]).suspects
 
 
 def test_with_two_columns_the_sum_decides(saved):
@@ -111,6 +115,7 @@ def test_rows_between_two_stray_quotes(saved, text, delimiter):
 @pytest.mark.parametrize(
     "text",
     [
+        'Id,Name,Zip\n1,"Tour Alma,\n12, rue Haute",75001\n',
         'Id,Name\n1,"Hello\nWorld, again"\n',
         'Id,Name,Zip\n1,"12 Main St, Apt 4\nSpringfield, IL",62701\n',
         HEADER + '1,"Kiln, Forge, Hose\nLeeds, UK",Leeds,5\n',

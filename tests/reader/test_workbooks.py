@@ -92,9 +92,15 @@ CELLS = [
     (1.125, "\\+0", "1.125", True),
     (1234, "#,##0_);\\(#,##0\\)", "1234", True),
     (12, '0" kg"', "12", True),
-    (-1000.5, '"$"#,##0.00_);\\("$"#,##0.00\\)', "-$1000.5", True),
-    (2000, "_-* #,##0\\ [$€-407]_-", "€2000", True),
-    (2000, '#,##0.00\\ "kr."', "kr2000", True),
+    (-1000.5, '"$"#,##0.00_);\\("$"#,##0.00\\)', "-1000.5", True),
+    (2000, "_-* #,##0\\ [$€-407]_-", "2000", True),
+    (2000, '#,##0.00\\ "kr."', "2000", True),
+    *(
+        (1250, form, "1250", True)
+        for form in (r"#\.##0", r"#\'###\'##0", r"\-00", r"\(00\)", r"0\.00", '"R" 0', '"$"00')
+    ),
+    (500, r"[>=100000]##\,##\,##0;##,##0", "500", True),
+    (1234567890123456789, '"C-"00000', "1234567890123460000", True),
     (0.45, "0%", "45%", True),
     (0.07, "0.0%", "7%", True),
     (1, "0%", "100%", True),
@@ -187,13 +193,20 @@ def test_unpacked_size_limits(book, monkeypatch, limit):
         ([date(1990, 3, 4), "25/04/1990", date(1990, 5, 20)], {}),
         ([date(1990, 3, 4), "25/04/1990", "01/04/1990"], {}),
         ([date(1990, 3, 4), date(1990, 4, 3)], {}),
+        ([*(date(1990, month, 1) for month in range(1, 13)), "12/31/1990"], {}),
     ],
 )
 def test_dates_that_excel_read_the_other_way_round(book, cells, suspects):
     assert read_table(book(Data=[["Id", "Born"], *enumerate(cells)]), ["Id", "Born"]).suspects == suspects
 
 
-def test_currency_formats_count_as_symbols_do(book, project):
+def test_a_column_of_swapped_dates_stays_suspect_in_later_blocks(book, monkeypatch):
+    monkeypatch.setattr(sheet_blocks, "BLOCK_CELLS", 4)
+    path = book(Data=[["Id", "Born"], *enumerate(["25/04/1990", date(1990, 3, 4), date(1990, 1, 4)])])
+    assert list(read_table(path, ["Id", "Born"]).suspects) == [3, 4]
+
+
+def test_a_second_currency_format_in_a_column(book, project):
     def change(book):
         for row, symbol in enumerate("$€", 2):
             for column in (2, 3):
@@ -205,4 +218,6 @@ def test_currency_formats_count_as_symbols_do(book, project):
     project.write("things.yaml", spec + "fields: {Name: Key, Money__c: Money, Number__c: Number}")
     outcome = project.run("things")
     assert outcome.rows() == [{"Name": "A", "Money__c": "1.25", "Number__c": "5.00"}]
-    assert outcome.broken_rules == [(3, "Money__c", "mixed-currency")]
+    assert outcome.broken_rules == [(3, "", "currency-format")] * 2
+    project.write("things.yaml", spec + "fields: {Name: Money}\nallow_warnings: currency-format")
+    assert project.run("things").column("Name") == ["1,25", "2"]

@@ -17,6 +17,14 @@ def workbook(project, *sheets):
     book.save(project.specs / "data.xlsx")
 
 
+def two_currencies(project, monkeypatch):
+    book = openpyxl.Workbook()
+    for row in ["Name", "Amount"], ["Kiln", 100], ["Forge", 100]:
+        book.active.append(row)
+    book.active["B2"].number_format, book.active["B3"].number_format = '"$"0.00', "0.00 [$€-407]"
+    book.save(project.specs / "data.xlsx")
+
+
 def long_record(project, monkeypatch):
     names = [f"Long{number}__c" for number in range(12)]
     add_fields(project, "Thing__c", *({"name": name, "type": "textarea", "length": 32768} for name in names))
@@ -34,6 +42,7 @@ def running_elsewhere(project, monkeypatch):
 SETUPS = {
     "account-name": lambda project, _: use_person_accounts(project),
     "cannot-write": lambda project, _: (project.folder / "out" / ".mapc-lock").mkdir(parents=True),
+    "currency-format": two_currencies,
     "file-too-large": lambda project, _: project.write("files/plan.pdf", bytes(40_000_000)),
     "folder-in-use": running_elsewhere,
     "load-encoding": lambda project, _: project.write("../load.csv", b"LastName\nCaf\xe9\n"),

@@ -10,7 +10,7 @@ _SURE = re.compile(
 )
 _LIKELY = re.compile(
     r"(?i)(?:generated|exported|printed|created|run) (?:by|on|at)\b|(?:source|notes?|filters?):|page [0-9]+ of|©"
-    r"|confidential|end of report"
+    r"|confidential(?:$| information| ?[-:.,])|end of report"
 )
 
 

@@ -18,7 +18,8 @@ _NOT_WINDOWS_1252 = "|".join(
         # Mac Roman's Spanish letters turn into dashes and apostrophes, which only some words tell from real ones
         "[A-Za-z][aeiou]–[aeo][sz]?[^a-z ]|[a-z][cdr]’(?:a|guez|az)[^a-zà-ÿ]|[a-z]—n[^a-zà-ÿ]|[^A-Za-z][B-HJ-Z]—[a-z]",
         # Mac Roman, MS-DOS and Central European letters: symbols inside a word
-        "[A-Za-z][‚ƒˆ‰¤]|ƒ[a-z]|[A-Za-z][„”†‡˜‹›¢¡§¿¹³][a-zà-ÿ]|[£ª][a-z]{2}|[a-z]º[a-z]",
+        "[A-Za-z][‚ƒˆ‰¤]|ƒ[a-z]|[A-Za-z][„”†‡˜‹›¢¡§¿¹³][a-zà-ÿ]",
+        "£[aeiouyóê][a-z]{2}|£ód|ª[a-z]{2}|[a-z]º[a-z]",
         # Turkish, Czech, Hungarian, Romanian and Baltic letters that turn into Western ones: Yýlmaz, Dvoøák, Gyõr
         "[A-Za-z]ý[a-zçðþ]|[aeiuüy]þ|Þ[aeü]|Ý[a-z]{2}|oð[alu]",
         "[A-Za-z]ì[a-z]|ø[áí]|è[aáií]|Èe|[A-Za-z]õ[^eà-ÿ]|ã[bd-df-hj-np-rt-z]",

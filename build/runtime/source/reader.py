@@ -18,8 +18,6 @@ from .names import column_key
 from .settings import Source, delimiter_meant
 from .sheet_blocks import sheet_blocks
 from .suspects import Suspect, find_suspects, first_values
-from .swallowed import find_swallowing
-from .swapped_dates import find_swapped
 from .text_blocks import TextBlocks
 from .workbook import Workbook
 
@@ -98,16 +96,11 @@ class Reader:
         if numbers.width:
             numbers = numbers.filter(pl.col("row").is_in(table["row"].implode())).drop("row")
         suspects = find_suspects(table, firsts, self.columns, at_start=at_start, at_end=block.progress == 1)
-        cells = pl.DataFrame({name: table[str(position)] for name, position in self._used.items()})
-        if numbers.width:
-            suspects += find_swapped(table["row"], cells)
-        else:
-            suspects += find_swallowing(block.table, self.delimiter, block.inner_breaks)
         return Batch(
             rows=table["row"],
-            cells=cells,
+            cells=pl.DataFrame({name: table[str(position)] for name, position in self._used.items()}),
             ragged=ragged,
-            suspects=suspects,
+            suspects=suspects + block.suspects,
             number_cells={name: numbers[str(position)] for name, position in self._used.items() if numbers.width},
             progress=block.progress,
             has_oddities=block.has_oddities,

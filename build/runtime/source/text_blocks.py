@@ -20,6 +20,7 @@ from .encoding import undecodable, utf8_chunks
 from .garbled import SIGNS, misdecoded
 from .header import TextStart
 from .records import BrokenQuote, OpenQuote, read_record, with_lf
+from .swallowed import find_swallowing
 
 BLOCK_BYTES = 8 << 20
 BLOCK_CELLS = 3_000_000
@@ -66,7 +67,8 @@ class TextBlocks:
                 table = pl.concat(tables)
                 if len(text) > limits.MAX_CELL_BYTES:
                     check_cell_sizes(self._path, table, self._ragged)
-                yield Block(table, self._ragged, self._has_oddities, progress, inner_breaks=self._lines - table.height)
+                suspects = find_swallowing(table, self._start.layout.part, self._lines - table.height)
+                yield Block(table, self._ragged, self._has_oddities, progress, suspects)
         if unfinished:
             raise self._bad_quote(self._row, "is never closed")
 

@@ -21,7 +21,7 @@ MAX_TERMS = 5000
 MAX_EXPANDED_DEPTH = 100
 _BARE_DATE = re.compile(r"\(?(?:[0-9]{4}([-/])[0-9]{1,2}\1[0-9]{1,2}|[0-9]{1,2}([-/])[0-9]{1,2}\2[0-9]{4})\)?")
 
-_BROKEN_PATH = re.compile(r"[A-Za-z]:(?:\\.*)?[\t\n\r][A-Za-z]")
+_BROKEN_PATH = re.compile(r"[A-Za-z]:(?:\\.*[\t\n\r]|[\t\r]|\n(?=.*\\))[A-Za-z]")
 
 
 class Inference(Typer):

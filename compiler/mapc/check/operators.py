@@ -6,6 +6,7 @@ from mapc.formula.types import Type
 from mapc.plan.terms import Term
 
 _MOMENTS = (Type.DATE, Type.DATETIME)
+_NO_PERCENT = {"any": "currency", "percent": "none"}
 _UNIFORM = {
     "&": ("text.concat", Type.TEXT),
     "&&": ("logic.and_", Type.BOOLEAN),
@@ -19,8 +20,9 @@ def check(typer: Typer, node: Node, hint: Type | None) -> Term:
     sign = node.text
     if sign in _UNIFORM:
         call, kind = _UNIFORM[sign]
-        # As a factor, 10% would count as 10.
-        with typer.allowing("currency" if kind is Type.NUMBER and typer.symbols == "any" else typer.symbols):
+        # As a factor, 10% would count as 10. Beside a constant, as in [Rate] / 100, that is what is meant.
+        factors = kind is Type.NUMBER and all(child.kind != "number" for child in node.children)
+        with typer.allowing(_NO_PERCENT.get(typer.symbols, typer.symbols) if factors else typer.symbols):
             return typer.term(call, kind, node, [typer.typed(child, kind, sign) for child in node.children])
     if sign in "+-":
         return _sum(typer, node, hint)

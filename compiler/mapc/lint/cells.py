@@ -91,6 +91,8 @@ class ColumnJudge:
         if column.reference and column.reference.parent.name == "RecordType":
             yield from self._record_types(holds.name)
         elif VALUE_TYPES[holds.type] is Type.TEXT and not holds.picklist:
+            message = "is a spreadsheet's formula for text, and is loaded with its = and quotes"
+            yield _TRIMMED.str.contains(forms.KEPT_AS_TEXT), fault("loader-form", "error", message, "remove those")
             message = "is loaded as text, although it may stand for no value"
             yield _RIGHT.is_in(forms.NULL_WORDS), fault("ambiguous-null", "warning", message, "empty the cell")
 

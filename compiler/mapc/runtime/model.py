@@ -21,12 +21,14 @@ COPIED = "@file"
 INLINE_VALUE = "value"
 MAX_RECORD_CHARACTERS = 400_000
 # Rows that the reader takes for something other than data, unless `allow_warnings` names the rule.
+NOT_RECORDS = ("totals-row", "units-row", "footer-row", "repeated-header")
 SWALLOWED_ROWS = "swallowed-rows"
 # The reader's doubts about whole rows, which `allow_warnings` can overrule, and what else settles each.
 SUSPECT_ROWS = {
-    **dict.fromkeys(("totals-row", "units-row", "footer-row", "repeated-header"), "delete the row"),
+    **dict.fromkeys(NOT_RECORDS, "delete the row"),
     SWALLOWED_ROWS: "remove the stray quotes",
     "swapped-date": "export the column again, formatted as text",
+    "currency-format": "convert the amount",
 }
 
 

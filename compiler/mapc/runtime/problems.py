@@ -60,7 +60,9 @@ BAD_BOOLEAN = Problem(
 BAD_NUMBER = Problem("bad-number", "is not a number", f"list words for no value in `source.blanks`, {OR_BLANK}")
 NUMBER_TOO_LARGE = Problem("number-too-large", "has more than 19 digits before the point", "correct the value")
 STRAY_SYMBOL = Problem(
-    "stray-symbol", "has a currency or percent sign, which this field does not take", "remove it with SUBSTITUTE"
+    "stray-symbol",
+    "has a currency or percent sign, which this field or formula does not take",
+    "remove it with SUBSTITUTE",
 )
 DIVISION_BY_ZERO = Problem("division-by-zero", "is divided by zero", "test the divisor with IF, or use IFERROR")
 BAD_DATE = Problem(

@@ -15,9 +15,6 @@ def number(value: Value, symbols: str = "any") -> Value:
     text, origin = value.data, value.reading
     mark = origin.source.decimal
     allowed = forms.SYMBOLS[symbols]
-    if origin.stored_numbers is not None and symbols == "none":
-        # A currency format does not keep a stored number from being a plain one.
-        text = text.str.replace(forms.any_of(forms.CURRENCIES), "").zip_with(origin.stored_numbers, text)
     seen = _first_symbol(value, allowed)
     valid, parsed = _parse(text, mark or ".", seen)
     if mark is None and not valid.all():

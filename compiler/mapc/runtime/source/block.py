@@ -7,6 +7,7 @@ from pathlib import Path
 import polars as pl
 
 from ..stop import Stop
+from .suspects import Suspect
 
 MAX_CELL_BYTES = 16 << 20
 
@@ -18,10 +19,10 @@ class Block:
     ragged: list[tuple[int, list[str]]]
     has_oddities: bool
     progress: float
+    suspects: list[Suspect]
+    """The rows in which something that only this kind of file can show is amiss."""
     numbers: pl.DataFrame = field(default_factory=pl.DataFrame)
     """For a workbook, `table` with True for each cell stored as a number."""
-    inner_breaks: int = 0
-    """For text, at least as many line breaks as the cells of `table` hold."""
 
 
 def cell_schema(width: int) -> dict[str, type[pl.DataType]]:

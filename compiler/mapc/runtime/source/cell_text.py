@@ -33,13 +33,15 @@ def number_writer(number_format: str, dates_from_1904: bool) -> Writer:
     # Postal codes have a second, longer mask for long values: [<=99999]00000;00000-0000
     sections = number_format.split(";")[:2] if first.startswith("[<") else [first]
     masks = list(map(_mask, sections))
-    symbols = (part.strip(" .()") for part in masks[0])
-    if symbol := next((each for each in symbols if each in CURRENCIES), None):
-        # As in a CSV file, so that amounts in two currencies do not pass for one.
-        return lambda stored: ((symbol + _plain(stored)).replace(f"{symbol}-", f"-{symbol}"), True)
-    if all(map(_is_code, sections, masks)):
+    if all(map(_is_code, sections, masks)) and not currency_of(number_format):
         return lambda stored: _masked(_plain(stored), masks)
     return lambda stored: (_plain(stored), True)
+
+
+def currency_of(number_format: str) -> str:
+    """The sign that the format shows beside a number, if any."""
+    symbols = (part.strip(" .()") for part in _mask(number_format.split(";")[0]))
+    return next((each for each in symbols if each in CURRENCIES), "")
 
 
 def _mask(section: str) -> list[str]:
@@ -54,11 +56,13 @@ def _mask(section: str) -> list[str]:
 
 
 def _is_code(section: str, mask: list[str]) -> bool:
-    """Whether the format writes a whole number with leading zeros, a prefix or marks between its digits."""
-    places = "".join(mask[1::2])
-    return not re.search(r"(?i)[.,/?e@]", _DECORATION.sub("", section)) and bool(
-        "0" in places[:-1] or (places and (mask[0].strip() or "".join(mask[2:-1:2]).strip()))
-    )
+    """Whether the format is for a code or a phone number. None of these shows a number as if it were another."""
+    prefix, places, between = mask[0].strip(), "".join(mask[1::2]), "".join(mask[2:-1:2])
+    if not places or mask[-1].strip() or re.search(r"(?i)[.,/?e@]", _DECORATION.sub("", section)):
+        return False
+    if between.strip(" -./()") or between.count(".") == 1 or prefix.startswith(("-", ".", ",")):
+        return False
+    return "0" in places[:-1] or "-" in between or prefix.startswith("+")
 
 
 def _plain(stored: str, shift: int = 0) -> str:
@@ -70,7 +74,8 @@ def _plain(stored: str, shift: int = 0) -> str:
 
 
 def _masked(number: str, masks: list[list[str]]) -> tuple[str, bool]:
-    if not number.isdigit():
+    # Past 15 digits it has lost some, which only a number shows.
+    if not number.isdigit() or len(number) > 15:
         return number, True
     mask = masks[0] if len(number) <= len(masks[0]) // 2 else masks[-1]
     places = "".join(mask[1::2])

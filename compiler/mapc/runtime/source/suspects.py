@@ -169,8 +169,8 @@ def _is_api_names(row: list[str], labels: Sequence[str]) -> bool:
     """Import templates give labels in one row and API names in the next."""
     custom = [cell.lower().endswith("__c") for cell in row]
     alike = [
-        len(cell) > 1 and cell.isalpha() and re.sub(r"[\W_]", "", label).lower().endswith(cell.lower())
-        for cell, label in zip(row, labels, strict=True)
+        any(cell.lower() == "".join(words[start:]) for start in range(len(words)))
+        for cell, words in zip(row, (re.findall(r"[^\W_]+", label.lower()) for label in labels), strict=True)
     ]
     return sum(custom) + sum(alike) > max(1, len(row) // 2)
 

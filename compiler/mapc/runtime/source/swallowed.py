@@ -43,8 +43,8 @@ def _holds_rows(position: int, width: int, delimiter: str) -> pl.Expr:
     else:
         own, other = pl.col(str(width - 1)), lines.list.first().str.split(delimiter).list.last()
     alike = own.str.contains("[0-9@]") & (_shape(own) == _shape(other))
-    unlike_prose = ~cell.str.contains(delimiter + " ", literal=True) & pl.lit(width >= _TELLING_WIDTH)
-    return fits & (alike.fill_null(False) | unlike_prose)
+    prose = cell.str.contains(delimiter + " ", literal=True)
+    return fits & ~prose & (alike.fill_null(False) | pl.lit(width >= _TELLING_WIDTH))
 
 
 def _shape(text: pl.Expr) -> pl.Expr:

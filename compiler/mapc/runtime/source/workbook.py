@@ -13,7 +13,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, BinaryIO, NamedTuple
 
 from ..stop import Stop
-from .cell_text import Writer, number_writer
+from .cell_text import Writer, currency_of, number_writer
 from .files import SAVE_AS
 from .names import column_key
 
@@ -42,6 +42,8 @@ class SheetRow(NamedTuple):
     """Up to the last that holds anything."""
     numbers: set[int]
     """The positions of cells stored as numbers."""
+    currencies: dict[int, str]
+    """The sign of each number whose format shows one."""
     uncalculated: list[int]
     """The positions of formulas with no stored result."""
 
@@ -80,7 +82,7 @@ class Workbook:
             if strings := reader.package.find(SHARED_STRINGS):
                 self._check_size("its text", self._sizes[strings.PartName[1:]], MAX_STRINGS_BYTES)
                 self._unread_strings = (item for item, _ in self._elements(strings.PartName[1:], "*", "si"))
-        self._writers: dict[str | None, Writer] = {}
+        self._writers: dict[str | None, tuple[Writer, str]] = {}
 
     def sheets(self, named: str | None) -> list[str]:
         """The sheet of that name or, with no name, the visible ones."""
@@ -158,7 +160,7 @@ class Workbook:
             )
 
     def _row(self, number: int, element: "Element") -> SheetRow:
-        row = SheetRow(number, [], set(), [])
+        row = SheetRow(number, [], set(), {}, [])
         cells = row.cells
         position = -1
         for cell in element:
@@ -177,7 +179,10 @@ class Workbook:
             elif kind == "s":
                 text = self._string(int(text))
             elif kind == "n":
-                text, is_number = (self._writers.get(cell.get("s")) or self._writer(cell.get("s")))(text)
+                write, currency = self._writers.get(cell.get("s")) or self._writer(cell.get("s"))
+                text, is_number = write(text)
+                if currency:
+                    row.currencies[position] = currency
                 if is_number:
                     row.numbers.add(position)
             elif kind == "b":
@@ -194,7 +199,7 @@ class Workbook:
                 cells.append(text)
         return row
 
-    def _writer(self, style: str | None) -> Writer:
+    def _writer(self, style: str | None) -> tuple[Writer, str]:
         from openpyxl.styles.numbers import BUILTIN_FORMATS, BUILTIN_FORMATS_MAX_SIZE
 
         code = self._book._cell_styles[int(style or 0)].numFmtId
@@ -205,7 +210,8 @@ class Workbook:
             number_format = "h:mm" if code in (32, 33) else "yyyy-mm-dd"
         else:
             number_format = BUILTIN_FORMATS.get(code)
-        self._writers[style] = number_writer(number_format or "", self._book.epoch.year == 1904)
+        writer = number_writer(number_format or "", self._book.epoch.year == 1904)
+        self._writers[style] = writer, currency_of(number_format or "")
         return self._writers[style]
 
     @contextmanager
