@@ -16,6 +16,9 @@ from .values import Value, comparable, lost
 
 _MISSING = Problem("missing-file", "is not a file in `source.files`", "add the file, or give its path from that folder")
 _EMPTY = Problem("missing-file", "is an empty file", "replace the file, or filter the row")
+_UTF8_FLAG = 0x800
+# A member's header says where it was packed. Unix and macOS write UTF-8 names without the flag.
+_UTF8_SYSTEMS = (3, 19)
 
 
 class Documents:
@@ -24,7 +27,7 @@ class Documents:
         if not (path.is_dir() or zipfile.is_zipfile(path)):
             raise Stop("source-file", f"{path} is neither a folder nor a zip; correct `source.files`")
         listing = pl.DataFrame(list(self._list()), schema={"name": pl.String, "size": pl.Int64}, orient="row")
-        names = listing["name"].str.replace_all("\\", "/", literal=True)
+        names = _plain_paths(listing["name"])
         # Paths typed on Windows are often in another letter case; that will do if it leaves one file.
         self._indexes = [
             Index(listing.with_columns(key=comparable(names, ignore_case)).unique("key", keep="none"))
@@ -41,7 +44,7 @@ class Documents:
         return self._look_up(names, "size")
 
     def _look_up(self, paths: pl.Series, column: str) -> pl.Series:
-        wanted = paths.str.strip_chars().str.replace_all(r"[\\/]+", "/").str.strip_prefix("./")
+        wanted = _plain_paths(paths.str.strip_chars())
         exact, loose = (
             index.frame[column].gather(index.find(comparable(wanted, ignore_case)))
             for index, ignore_case in zip(self._indexes, (False, True), strict=True)
@@ -54,9 +57,10 @@ class Documents:
                 shutil.copyfile(self.path / name, place)
             return
         with self._open_zip() as archive:
+            members = {_member_name(member): member for member in archive.infolist()}
             for name, place in places:
                 try:
-                    with archive.open(name) as packed, place.open("wb") as file:
+                    with archive.open(members[name]) as packed, place.open("wb") as file:
                         shutil.copyfileobj(packed, file)
                 except (zipfile.BadZipFile, zlib.error, RuntimeError, EOFError) as error:
                     raise Stop("source-file", f"cannot unpack {name!r} from {self.path}: {error}") from None
@@ -71,9 +75,10 @@ class Documents:
         if not self.path.is_dir():
             with self._open_zip() as archive:
                 for member in archive.infolist():
-                    parts = member.filename.replace("\\", "/").split("/")
+                    name = _member_name(member)
+                    parts = name.replace("\\", "/").split("/")
                     if "" not in parts and ".." not in parts:
-                        yield member.filename, member.file_size
+                        yield name, member.file_size
             return
         root = self.path.resolve()
         for folder, _, names in os.walk(root):
@@ -85,3 +90,15 @@ class Documents:
                     and (not path.is_symlink() or path.resolve().is_relative_to(root))
                 ):
                     yield name, path.stat().st_size
+
+
+def _plain_paths(paths: pl.Series) -> pl.Series:
+    """With single forward slashes, and no folder named `.`."""
+    return paths.str.replace_all(r"[\\/]+(?:\.[\\/]+)*", "/").str.strip_prefix("./")
+
+
+def _member_name(member: zipfile.ZipInfo) -> str:
+    if member.flag_bits & _UTF8_FLAG or member.create_system not in _UTF8_SYSTEMS:
+        return member.filename
+    # zipfile has read the name as cp437, which keeps every byte.
+    return member.orig_filename.encode("cp437").decode(errors="replace")
