@@ -242,3 +242,50 @@ def test_objections(project, change, rules):
     project.write("things.yaml", UPSERT.format(**usual | change))
     project.write("data.csv", [["Key", "Name"]])
     assert project.rules() == rules
+
+
+def test_an_update_leaves_out_create_only_fields_and_reports_a_change_to_one(project):
+    server = SqlServer()
+
+    def load(*rows):
+        return server.run(things(project, rows, "Once__c: More", operation="insert"))
+
+    assert changes(load(["a", "A", "x"])) == [{"Key__c": "a", "Name": "A", "Once__c": "x"}]
+    assert changes(load(["a", "A2", "x"])) == [{"Id": "id1", "Key__c": "a", "Name": "A2"}]
+    with pytest.raises(Thrown, match="only an insert can set"):
+        load(["a", "A3", "y"])
+    assert changes(server.calls) == [{"Id": "id1", "Key__c": "a", "Name": "A3"}]
+    assert load(["a", "A3", "y"]) == []
+    assert len(changes(load(["a", "A3", "x"]))) == 1
+    assert "unparsable" not in parsed(script(project.folder / "out" / "things" / "speediful"))
+
+
+def test_links_to_another_spec_have_their_own_script_which_links_only_loaded_rows(project):
+    for name, object_name, fields in (
+        ("accounts", "Account", "Name: Key, Primary_Contact__c: '=PARENT(contacts, [Key])'"),
+        ("contacts", "Contact", "LastName: Key, AccountId: '=PARENT(accounts, [Key])'"),
+    ):
+        head = f"object: {object_name}\noperation: upsert\nkey: Legacy_Id__c\ntargets: [speediful]"
+        project.write(f"{name}.yaml", f"{head}\nsource: {{file: data.csv}}\nfields: {{Legacy_Id__c: Key, {fields}}}")
+    project.write("data.csv", [["Key"], ["a"], ["b"]])
+    folder = project.run("accounts").folder / "speediful"
+    link_script = (folder / "link.sql").read_text(encoding="utf-8")
+    rows = [{"Legacy_Id__c": key, "Name": key} for key in "ab"]
+    links = [{"Legacy_Id__c": key, "Primary_Contact__r.Legacy_Id__c": key} for key in "ab"]
+    server = SqlServer()
+    with pytest.raises(Thrown, match="rows are not loaded"):
+        server.run(folder, link_script)
+    assert server.calls == []
+    server.refuses = lambda change: change["Legacy_Id__c"] == "b"
+    with pytest.raises(Thrown, match="see SLAM_Message"):
+        server.run(folder)
+    server.refuses = lambda change: False
+    with pytest.raises(Thrown, match="rows are not loaded"):
+        server.run(folder, link_script)
+    assert changes(server.calls) == links[:1]
+    assert changes(server.run(folder)) == rows[1:]
+    assert changes(server.run(folder, link_script)) == links[1:]
+    assert server.run(folder, link_script) == []
+    assert len(changes(server.run(folder, script(folder).replace("BIT = 0", "BIT = 1")))) == 2
+    assert len(changes(server.run(folder, link_script))) == 2
+    assert "unparsable" not in parsed(script(folder) + link_script)

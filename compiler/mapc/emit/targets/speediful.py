@@ -5,6 +5,7 @@ The script holds only API names and letters, digits and _ from the spec's name, 
 
 import re
 from collections.abc import Iterator
+from functools import partial
 from hashlib import sha256
 from typing import NamedTuple
 
@@ -42,6 +43,7 @@ class _Column(NamedTuple):
     name: str
     type: str
     value: str
+    updateable: bool
 
 
 class _File(NamedTuple):
@@ -60,10 +62,20 @@ class _Stage(NamedTuple):
     table: str
     about: str
     file: _File
+    columns: list[_Column]
     wanted: str
     record_id: str
     arguments: dict[str, str]
     waits_for: list[str]
+
+
+class _CreateOnly(NamedTuple):
+    """The columns that no update can change. A hash of what each row was inserted with is kept under `series`."""
+
+    header: list[str]
+    series: str
+    inserted: _Stage
+    changed: _Stage
 
 
 def objections(plan: Plan, options: Options) -> Iterator[Objection]:
@@ -96,13 +108,14 @@ def layouts(plan: Plan, options: Options) -> tuple[Layout, ...]:
 def documents(plan: Plan, options: Options) -> dict[str, str]:
     soap = _api(plan, options) == "soap"
     files = [_file(plan, layout, soap) for layout in plan.mapping.targets["speediful"]]
-    script = render(
+    stages = _stages(plan, options, files)
+    script = partial(
+        render,
         "speediful/load.sql",
         object=plan.object.name,
         operation=plan.mapping.operation,
         inserts_without_key=plan.mapping.operation == "insert" and not plan.mapping.key,
-        files=files,
-        stages=_stages(plan, options, files),
+        all_stages=stages,
         success=SUCCESS,
         spelling=(
             "Over SOAP with @ignore_nulls, NULL keeps the org's value and an empty string clears it."
@@ -110,7 +123,14 @@ def documents(plan: Plan, options: Options) -> dict[str, str]:
             else "Over a Bulk API, an empty string keeps the org's value and NULL clears it."
         ),
     )
-    return {"load.sql": script}
+    create_only = _create_only(plan, stages)
+    if set(plan.mapping.later_parents) <= {plan.name}:
+        return {"load.sql": script(sends="all", files=files, stages=stages, create_only=create_only)}
+    # Links to another spec's rows are due only after that spec's load.
+    return {
+        "load.sql": script(sends="rows", files=files[:-1], stages=stages[:-1], create_only=create_only),
+        "link.sql": script(sends="links", files=files[-1:], stages=stages[-1:], create_only=None),
+    }
 
 
 def _api(plan: Plan, options: Options) -> str:
@@ -165,7 +185,8 @@ def _columns(plan: Plan, output: Output[Formula], soap: bool) -> Iterator[_Colum
         if typed and rule.type in ("datetime", "time"):
             # These are in UTC, and SQL Server's types have no place for the Z that says so.
             value = f"REPLACE({value}, N'Z', N'')"
-        yield _Column(name, typed or _text_type(rule), f"CAST({value} AS {typed})" if typed else value)
+        value = f"CAST({value} AS {typed})" if typed else value
+        yield _Column(name, typed or _text_type(rule), value, plan.fields[output.name].info.updateable)
 
 
 def _sql_type(rule: Field) -> str | None:
@@ -189,7 +210,9 @@ def _stages(plan: Plan, options: Options, files: list[_File]) -> list[_Stage]:
     def add(suffix: str, about: str, file: _File, operation: str, wanted: str, record_id: str) -> None:
         table = _name(plan, suffix)
         waits_for = [stage.table for stage in stages] if file.name == "link" else []
-        stages.append(_Stage(table, about, file, wanted, record_id, _call(plan, options, table, operation), waits_for))
+        columns = [column for column in file.staged if column.updateable or operation != "update"]
+        call = _call(plan, options, table, operation)
+        stages.append(_Stage(table, about, file, columns, wanted, record_id, call, waits_for))
 
     for file in files:
         operation, own_id = plan.operation(file.name), "ready.[Id]" if "Id" in file.header else "NULL"
@@ -201,6 +224,16 @@ def _stages(plan: Plan, options: Options, files: list[_File]) -> list[_Stage]:
             about = f"The rows of the {file.name} files that are new or have changed."
             add(file.name, about, file, operation, f"{_UNSENT} OR {_CHANGED}", own_id)
     return stages
+
+
+def _create_only(plan: Plan, stages: list[_Stage]) -> _CreateOnly | None:
+    if plan.mapping.operation != "insert" or not plan.mapping.key:
+        return None
+    inserted, changed = stages[:2]
+    # A row with another key is a new row.
+    key = {name for output in map(plan.mapping.output, plan.mapping.key) for name in output.columns}
+    header = [column.name for column in inserted.columns if not column.updateable and column.name not in key]
+    return _CreateOnly(header, _name(plan, "created"), inserted, changed) if header else None
 
 
 def _call(plan: Plan, options: Options, table: str, operation: str) -> dict[str, str]:
