@@ -49,7 +49,9 @@ def test_cumulusci_steps_run_with_their_links(project):
     written = cumulusci(project, STEPS, "Insert_people", "--key", "Legacy_Id__c")
     assert "Left out: `anchor_date`" in written.said
     assert written.spec["targets"] == {"dataloader": {"api": "bulk1", "serial": "true"}}
-    project.write("data/company.csv", "id,code,title,parent_row\n1,C1,Acme,2\n2,C2,Group,\n")
+    project.write(
+        "data/company.csv", "id,code,title,parent_row,record_type\n1,C1,Acme,2,Partner\n2,C2,Group,,Partner\n"
+    )
     project.write(
         "data/person.csv", "id,lastname,kind,AccountId,ReportsToId\n1,a,x,2,2\n2,b,x,1,\n3,c,it's old,,\n4,d,,,\n"
     )
@@ -73,6 +75,55 @@ def test_rows_of_two_tables_never_share_a_key(project):
     assert written.fields["Legacy_Id__c"] == '=KEY("home-", [id])'
     assert "import again with `--key`" in written.said
     assert not errors(project)
+
+
+def test_a_step_with_a_record_type_loads_only_the_rows_of_that_type(project):
+    steps = """
+        Customers: {sf_object: Account, table: firm, record_type: Customer, fields: [Name]}
+        Partners: {sf_object: Account, table: firm, record_type: Partner, fields: [Name]}
+    """
+    written = cumulusci(project, steps, "Customers")
+    assert "if the table has no such column" in written.said
+    project.write("data/firm.csv", "Name,record_type\nOne,Customer\nTwo,Partner\nThree,\n")
+    assert [project.run(name).column("Name") for name in ("Customers", "Partners")] == [["One"], ["Two"]]
+    project.write("data/firm.csv", "Name\nOne\n")
+    stopped = project.run("Customers").result
+    assert stopped.code != 0
+    assert "record_type" in stopped.text
+
+
+CHANGES_BY_ID = [
+    "action: update, fields: {Id: sf_id, Title: title}",
+    "action: update, fields: {Title: title}, lookups: {Id: {table: person, key_field: sf_id}}",
+    "action: upsert, update_key: Id, fields: {Id: sf_id, Title: title}",
+    "action: delete, fields: {Id: sf_id}",
+]
+
+
+@pytest.mark.parametrize("change", CHANGES_BY_ID)
+def test_a_step_changes_the_records_that_an_earlier_step_made(project, change):
+    steps = f"""
+        Make: {{sf_object: Contact, table: person, fields: {{Id: sf_id, LastName: name}}}}
+        Change: {{sf_object: Contact, table: person, {change}}}
+    """
+    written = cumulusci(project, steps, "Change", "--key", "Legacy_Id__c")
+    assert written.spec["after"] == ["Make"]
+    project.write("data/person.csv", "sf_id,name,title\n003000000000001AAA,Ann,Boss\n003000000000002AAA,Bo,Cook\n")
+    assert project.run("Make").column("Legacy_Id__c") == ["003000000000001AAA", "003000000000002AAA"]
+    project.write("data/contact_by_legacy_id.csv", "Id,Legacy_Id__c\n003000000000009AAA,003000000000001AAA\n")
+    outcome = project.run("Change")
+    assert outcome.column("Id") == ["003000000000009AAA"]
+    assert [row for row, _, _ in outcome.broken_rules] == [3]
+
+
+@pytest.mark.parametrize("change", CHANGES_BY_ID)
+def test_a_datasets_own_ids_are_sent_only_once_the_user_accepts_them(project, change):
+    written = cumulusci(project, f"Change: {{sf_object: Contact, table: person, {change}}}", "Change")
+    assert "only if these are this org's Ids" in written.said
+    assert errors(project)
+    written.edit("# Id: sf_id", "Id: sf_id")
+    project.write("data/person.csv", "sf_id,title\n003000000000001AAA,Boss\n")
+    assert project.run("Change").column("Id") == ["003000000000001AAA"]
 
 
 def test_a_filter_that_is_not_understood_fails_the_check(project):
@@ -164,6 +215,55 @@ def test_sfdmu_record_types_polymorphic_lookups_and_sets(project):
     assert written.fields["WhatId"] == "=PARENT(Account, [What.Legacy_Id__c])"
     assert written.spec["after"] == ["Account"]
     assert not unmarked_errors(project)
+
+
+def test_sfdmu_lookup_into_several_objects_fails_the_check_until_a_row_says_which(project):
+    project.write("old/Account.csv", "Legacy_Id__c,Name\n2,Acme\n")
+    project.write("old/Opportunity.csv", "Legacy_Id__c,Name\n2,Deal\n")
+    project.write("old/Task.csv", "Legacy_Id__c,What.Legacy_Id__c,Subject\nT1,2,Account\nT2,2,Opportunity\n")
+    tasks = upsert("SELECT Subject, WhatId, WhatId$Account, WhatId$Opportunity FROM Task")
+    written = sfdmu(project, "Task", upsert("SELECT Name FROM Account"), upsert("SELECT Name FROM Opportunity"), tasks)
+    assert errors(project)
+    assert not unmarked_errors(project)
+    written.edit("IF(PARENT_OBJECT", "IF([Subject]")
+    outcome = project.run("Task")
+    assert outcome.column("Account:What.Legacy_Id__c") == ["2", ""]
+    assert outcome.column("Opportunity:What.Legacy_Id__c") == ["", "2"]
+
+
+@pytest.mark.parametrize("settings", [{}, {"externalId": "Name"}, {"skipExistingRecords": True}])
+def test_sfdmu_insert_loads_every_row(project, settings):
+    project.write("old/Opportunity.csv", "Name,StageName,CloseDate\n" + "Renewal,Prospecting,2025-01-01\n" * 2)
+    query = "SELECT Name, StageName, CloseDate FROM Opportunity"
+    written = sfdmu(project, "Opportunity", {"query": query, "operation": "Insert", **settings})
+    assert ("Left out: `skipExistingRecords`" in written.said) == ("skipExistingRecords" in settings)
+    assert project.run("Opportunity").column("Name") == ["Renewal"] * 2
+
+
+def test_sfdmu_insert_keeps_an_external_id_for_its_children(project):
+    accounts = upsert("SELECT Name FROM Account", operation="Insert")
+    written = sfdmu(project, "Contact", accounts, upsert("SELECT LastName, AccountId FROM Contact"))
+    assert written.fields["AccountId"] == "=PARENT(Account, [Account.Legacy_Id__c])"
+
+
+def test_sfdmu_upsert_on_a_name_says_where_it_makes_namesakes(project):
+    project.write("old/Account.csv", "Name\nNew\nNew\nBETA\n")
+    project.write("data/account_by_name.csv", "Id,Name\n001000000000003AAA,Beta\n")
+    written = sfdmu(project, "Account", upsert("SELECT Name FROM Account", "Name"))
+    assert "TODO: as before, new rows with the same Name each make a record" in written.said
+    assert "TODO: as before, Name in another letter case makes a new record" in written.said
+    assert project.run("Account").column("Id") == ["", "", ""]
+    written.edit("# ignore_case: true", "ignore_case: true")
+    assert project.run("Account").column("Id") == ["", "", "001000000000003AAA"]
+
+
+@pytest.mark.parametrize(("key", "sent"), [("Key__c", ["b"]), ("CaseKey__c", ["a", "b"])])
+def test_sfdmu_skips_each_record_that_the_upsert_would_overwrite(project, key, sent):
+    project.write("old/Thing__c.csv", f"{key},Name\na,a\nb,b\n")
+    written = sfdmu(project, "Thing__c", upsert("SELECT Name FROM Thing__c", key, skipExistingRecords=True))
+    (table,) = written.spec["tables"].values()
+    project.write(table["file"], f"Id,{key}\na00000000000001AAA,A\n")
+    assert project.run("Thing__c").column(key) == sent
 
 
 @pytest.mark.parametrize(

@@ -141,7 +141,19 @@ class Load:
             Entry("query", f"SELECT {', '.join(dict.fromkeys(['Id', *keys]))} FROM {object_name}"),
             Entry("key", tuple(keys)),
             Entry("value", "Id"),
+            *(self._letter_case(keys) if object_name == self.object else []),
         )
+
+    def _letter_case(self, keys: list[str]) -> list[Entry]:
+        """For a table of the load's own object, where a miss decides which record is written."""
+        if self.is_lookup_key(keys):
+            info = self.info(keys[0])
+            exact = keys == ["Id"] or (info and info.case_sensitive)
+            return [] if exact else [Entry("ignore_case", "true", [note("as the org compares this key")])]
+        if self.operation != "upsert":
+            return []
+        text = f"as before, {listing(keys)} in another letter case makes a new record; this line matches it instead"
+        return [Entry("ignore_case", "true", [todo(text)], off=True)]
 
     def map(self, name: str, formula: str, *remarks: Remark, off: bool = False, **options: str) -> None:
         """Map a field. What cannot take effect is written as a comment, with the reason."""
@@ -222,7 +234,12 @@ class Load:
         found = f"LOOKUP({self.org_table(self.object, [*map(self.spelled, keys)])}, {', '.join(values)})"
         reason = f"records are matched on {listing(keys)} through their Ids, so refresh the table before each load"
         self.key = "Id"
-        self.map("Id", f"IFERROR({found}, NULL)" if self.operation == "upsert" else found, note(reason))
+        if self.operation == "upsert" and not self.is_lookup_key(keys):
+            repeats = f"as before, new rows with the same {listing(keys)} each make a record"
+            advice = "merge them in the source, or upsert on an external Id, whose repeats are rejected"
+            self.map("Id", f"IFERROR({found}, NULL)", note(reason), todo(f"{repeats}; {advice}"))
+        else:
+            self.map("Id", found, note(reason))
 
     def finish(self) -> Draft:
         draft = self.draft
