@@ -15,18 +15,20 @@ from .written import HELD_BACK, REJECTS
 
 
 class HeldBack:
-    """The list has `@row`, `@link`, and the key's columns for a row whose key is readable and its own."""
+    """The list has `@row`, `@link`, `@duplicate` if an earlier row has its key, and else the key's columns."""
 
     def __init__(self, mapping: Mapping[Formula]) -> None:
         self._key = key_columns(mapping)
         self._rows = [pl.Series("@row", dtype=pl.UInt32)]
         self._refused = [pl.Series(dtype=pl.UInt32)]
+        self._losers = [pl.Series(dtype=pl.UInt32)]
         self._keys = [pl.DataFrame(schema={"@row": pl.UInt32()} | dict.fromkeys(self._key, pl.String()))]
 
     def add(self, settled: Settled) -> None:
         if settled.rejected.is_empty():
             return
         self._rows.append(settled.rejected.alias("@row"))
+        self._losers.append(settled.repeats.losers)
         repeats = settled.repeats.problems
         if repeats.height:
             self._refused.append(repeats["row"].filter(repeats["rule"].is_in(REFUSALS)))
@@ -46,4 +48,5 @@ class HeldBack:
             faulty = pl.read_csv(folder / REJECTS, columns=["row"], glob=False)["row"].cast(pl.UInt32)
             links = faulty.filter(~faulty.is_in(rows.implode())).to_frame("@row")
             parts.append(links.with_columns(pl.lit(True).alias("@link")))
-        pl.concat(parts, how="diagonal").write_csv(folder / HELD_BACK)
+        duplicate = pl.col("@row").is_in(pl.concat(self._losers).implode()).alias("@duplicate")
+        pl.concat(parts, how="diagonal").with_columns(duplicate).write_csv(folder / HELD_BACK)

@@ -9,7 +9,7 @@ from pathlib import Path
 
 from . import written
 from .stop import Stop
-from .written import REJECTED_ROWS, SUMMARY
+from .written import LOST_RUN, REJECTED_ROWS, ROUND_MARK, ROUNDS, SUMMARY
 
 # The names that Data Loader and the sf CLI give to result files.
 _LOADER_RESULTS = ("success*.csv", "error*.csv", "*-records.csv")
@@ -61,6 +61,8 @@ def clear(folder: Path, source: Path | None) -> None:
             if name != REJECTED_ROWS:
                 raise Stop("source-in-output", f"{source} is a result that this run would replace; use another `--out`")
             del files[name]
+    if SUMMARY in files and ROUND_MARK not in files and (folder / ROUNDS).is_dir():
+        (folder / ROUNDS / LOST_RUN).touch()
     # The summary goes first and comes last: its presence says that the rest is whole.
     written.remove(folder, [*sorted(files, key=lambda name: name != SUMMARY), written.MANIFEST])
     with suppress(OSError):

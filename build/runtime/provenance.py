@@ -2,14 +2,16 @@
 
 import json
 import re
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 
 from . import written
 from .written import NO_RESULT, PROVENANCE, REJECTED_ROWS, RETRY, ROUND_MARK, ROUNDS
 
 # Such a file keeps the start of its name when it is copied, set aside or saved as a workbook.
-_TO_MEND = re.compile("|".join(rf"{Path(name).stem}\b" for name in (RETRY, NO_RESULT, REJECTED_ROWS)), re.IGNORECASE)
+_TO_MEND = re.compile(
+    "|".join(f"{Path(name).stem}(?![a-z])" for name in (RETRY, NO_RESULT, REJECTED_ROWS)), re.IGNORECASE
+)
 
 
 @dataclass(frozen=True)
@@ -17,6 +19,7 @@ class Provenance:
     """`path` starts from `out/<spec>`, and is None for the spec's own file. `continues` a rehearsal, or starts one.
 
     `mends` names the kind of file that mapc wrote the rows into, and `round` the round that left them, if known.
+    `new_rows` is the user's word that no round has had them.
     """
 
     path: str | None
@@ -24,6 +27,7 @@ class Provenance:
     continues: bool = False
     mends: str | None = None
     round: int | None = None
+    new_rows: bool = False
 
     def write(self, folder: Path) -> None:
         (folder / PROVENANCE).write_text(json.dumps(asdict(self)), encoding="utf-8")
@@ -36,25 +40,27 @@ class Provenance:
             return None
 
 
-def trace(source: Path, own: Path | None, folder: Path, began_with: str | None) -> Provenance:
-    """`folder` still holds the last run. `began_with` names the file of the last rehearsal's first round, if any."""
+def trace(source: Path, own: Path | None, folder: Path, began_with: str | None, new_rows: bool) -> Provenance:
+    """`folder` still holds the last run. `began_with` names the first file of the rehearsal to continue, if any."""
     file, home, stamp = source.resolve(), folder.resolve(), written.stamp(source)
+    kind = _TO_MEND.match(source.name)
+    mends = f"{kind[0].lower()}.csv" if kind else None
     if own and file == own.resolve():
-        return Provenance(None, stamp)
+        return Provenance(None, stamp, mends=mends)
     path = (file.relative_to(home) if file.is_relative_to(home) else file).as_posix()
     if own and source.name == own.name:
-        return Provenance(path, stamp)
-    kind = _TO_MEND.match(source.name)
-    if not kind:
-        return Provenance(path, stamp, began_with not in (None, source.name))
-    mends, number = f"{kind[0].lower()}.csv", None
+        return Provenance(path, stamp, mends=mends)
+    if not mends:
+        return Provenance(path, stamp, began_with not in (None, source.name), new_rows=new_rows)
+    continues, number = began_with is not None, None
     if file.parent.parent == home / ROUNDS and file.parent.name.isdecimal():
         number = int(file.parent.name)
     elif path == REJECTED_ROWS and (number := last_run_as_round(folder)) is None:
         # The run that rejected these rows is no round, so they are still those of the file that it read.
         last = Provenance.read(folder)
-        mends, number = (last.mends, last.round) if last and last.mends else (mends, None)
-    return Provenance(path, stamp, began_with is not None, mends, number)
+        if last and (last.mends or last.continues):
+            return replace(last, path=path, stamp=stamp, continues=continues)
+    return Provenance(path, stamp, continues, mends, number)
 
 
 def last_run_as_round(folder: Path) -> int | None:

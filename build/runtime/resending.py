@@ -1,6 +1,6 @@
 """Keeps a run that continues a rehearsal from sending a row twice, or under another key than it had."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from pathlib import Path
 
 import polars as pl
@@ -12,12 +12,13 @@ from .model import Mapping
 from .problems import Effect, Problem
 from .provenance import Provenance
 from .rows import Formula
+from .scan import Settled
 from .standing import SAVED, Standing, has_key, key_columns, left_by
 from .stop import Stop
 from .values import comparable, series
-from .written import NO_RESULT, RETRY
+from .written import NO_RESULT, REJECTED_ROWS, RETRY
 
-_START_AGAIN = "if the org was emptied since, run the whole source and read its results first"
+_START_AGAIN = "if the org was emptied since, run the whole source with `--new-rehearsal`, and read its results first"
 _ALREADY_SAVED = Problem(
     "already-saved",
     "is the key of a row that this rehearsal has saved",
@@ -49,52 +50,57 @@ class Resending:
     def __init__(self, mapping: Mapping[Formula], standing: Standing, provenance: Provenance, source: Path) -> None:
         self._mapping, self._mends, self._source = mapping, provenance.mends, source
         rows = standing.rows.collect()
-        self._left = rows.filter(pl.col("@fate").eq_missing(provenance.mends), left_by(provenance.round)).height
-        self._keyless = 0
+        saved, waiting = (rows.filter((pl.col("@fate") == SAVED) == each) for each in (True, False))
+        of_this_file = waiting.filter(pl.col("@fate").eq_missing(provenance.mends), left_by(provenance.round))
+        self._left, self._keyless = of_this_file.height, 0
+        self._may_hold = 0 if provenance.mends or provenance.new_rows else waiting.height
         self._keyed = standing.knows_keys_of(mapping)
         if self._keyed:
-            saved, waiting = (rows.filter((pl.col("@fate") == SAVED) == each) for each in (True, False))
-            self._saved, self._waiting = _index(self._keys(saved)), _index(self._keys(waiting))
-            self._waiting_loosely = _index(self._keys(waiting, without_zeros))
+            keys = _keys(mapping, saved)
+            if mapping.operation != "insert":
+                # A row can wait under a saved key only if it came later, as a change to that record.
+                keys = keys.filter(~keys.is_in(_keys(mapping, of_this_file).implode()))
+            self._saved, self._waiting = _index(keys), _index(_keys(mapping, waiting))
+            self._waiting_loosely = _index(_keys(mapping, waiting, without_zeros))
 
     def refusals(self, frame: pl.DataFrame) -> pl.DataFrame:
         """PROBLEMS for the rows of an `Evaluated.frame` that must not be sent."""
         self._count_keyless(frame)
         if not self._keyed:
             return PROBLEMS.to_frame()
-        keys = self._keys(frame)
+        keys = _keys(self._mapping, frame)
         saved = self._saved.find(keys).is_not_null()
         new = keys.is_not_null() & ~saved & self._waiting.find(keys).is_null()
-        lost_zeros = new & self._waiting_loosely.find(self._keys(frame, without_zeros)).is_not_null()
+        lost_zeros = new & self._waiting_loosely.find(_keys(self._mapping, frame, without_zeros)).is_not_null()
         refused = {_LOST_ZEROS: lost_zeros}
         # A file of the user's own may update saved records on purpose.
         if self._mends or self._mapping.operation == "insert":
             refused[_ALREADY_SAVED] = saved
-        if self._mends in (RETRY, NO_RESULT):
+        # An Id creates no record, and changes with the table that it is looked up in.
+        if self._mends in (RETRY, NO_RESULT) and self._mapping.key != ("Id",):
             refused[_NOT_LEFT] = new & ~lost_zeros
         return pl.concat(self._as_problems(frame.filter(where), problem) for problem, where in refused.items())
 
     def _count_keyless(self, frame: pl.DataFrame) -> None:
         """Only their number can show that rows with no key have been sent before."""
         mapping = self._mapping
-        if not self._mends or (mapping.key and (mapping.operation, mapping.key) != ("upsert", ("Id",))):
+        if mapping.key and (mapping.operation, mapping.key) != ("upsert", ("Id",)):
             return
         self._keyless += frame["Id"].null_count() if mapping.key else frame.height
-        if self._keyless > self._left:
+        if self._keyless and self._may_hold:
+            raise Stop(
+                "unnamed-retry",
+                f"with no key, nothing shows whether {self._source} holds the {counted(self._may_hold, 'row')} left to "
+                f"load; if it does, start its name as that of the file they came from: {RETRY}, {NO_RESULT} or "
+                f"{REJECTED_ROWS}; if its rows are new, add `--new-rows`; {_START_AGAIN}",
+            )
+        if self._mends and self._keyless > self._left:
             raise Stop(
                 "already-saved",
                 f"{self._source} has more than the {counted(self._left, 'row')} of it that no round has run yet, and "
-                f"with no key the others would be created twice; run the files of the last round; {_START_AGAIN}",
+                "with no key the others would be created twice; run the files that `mapc results` wrote last; "
+                f"{_START_AGAIN}",
             )
-
-    def _keys(self, rows: pl.DataFrame, form: Callable[[pl.Series], pl.Series] = lambda keys: keys) -> pl.Series:
-        parts = [
-            form(comparable(rows[column].cast(pl.String), not output.field.case_sensitive)).fill_null("")
-            for output in map(self._mapping.output, self._mapping.key)
-            for column in output.columns
-        ]
-        given = rows.select(has_key(self._mapping)).to_series()
-        return series(pl.when(given).then(pl.concat_str(parts, separator=PART_SEPARATOR)))
 
     def _as_problems(self, rows: pl.DataFrame, problem: Problem) -> pl.DataFrame:
         return rows.select(
@@ -106,6 +112,41 @@ class Resending:
             fix=pl.lit(problem.fix),
             effect=pl.lit(problem.effect.value),
         )
+
+
+class SavedBefore:
+    """Counts the rows of an insert that the last rehearsal saved. Only the user knows if the org still has them."""
+
+    def __init__(self, mapping: Mapping[Formula], standing: Standing) -> None:
+        self._mapping, self._keyed = mapping, standing.knows_keys_of(mapping)
+        self._saved = standing.rows.filter(pl.col("@fate") == SAVED).collect()
+        self._ready = [pl.Series(dtype=pl.UInt64)]
+
+    def add(self, settled: Settled) -> None:
+        if self._keyed:
+            self._ready.append(_keys(self._mapping, settled.evaluated.frame).hash().filter(settled.ready))
+
+    def describe(self) -> Iterator[str]:
+        count = self._saved.height
+        rows = f"{counted(count, 'row')}, and with no key nothing shows which"
+        if self._keyed:
+            count = int(pl.concat(self._ready).is_in(_keys(self._mapping, self._saved).hash().implode()).sum())
+            rows = f"{count:,} of these rows"
+        if count:
+            yield f"the last rehearsal saved {rows}; unless the org was emptied since, this load creates them again"
+            yield f"  fix: to load only the rest, run its {RETRY} or {REJECTED_ROWS} with `--source`"
+
+
+def _keys(
+    mapping: Mapping[Formula], rows: pl.DataFrame, form: Callable[[pl.Series], pl.Series] = lambda keys: keys
+) -> pl.Series:
+    parts = [
+        form(comparable(rows[column].cast(pl.String), not output.field.case_sensitive)).fill_null("")
+        for output in map(mapping.output, mapping.key)
+        for column in output.columns
+    ]
+    given = rows.select(has_key(mapping)).to_series()
+    return series(pl.when(given).then(pl.concat_str(parts, separator=PART_SEPARATOR)))
 
 
 def _index(keys: pl.Series) -> Index:

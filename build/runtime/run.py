@@ -1,7 +1,7 @@
 """Runs specs in load order, parents first, and publishes their results together."""
 
-from collections.abc import Sequence
-from contextlib import ExitStack, closing
+from collections.abc import Iterator, Sequence
+from contextlib import ExitStack, closing, contextmanager
 from dataclasses import dataclass
 from datetime import date
 from graphlib import TopologicalSorter
@@ -17,14 +17,13 @@ from .held_back import HeldBack
 from .index import Index
 from .model import Mapping
 from .provenance import Provenance, trace
-from .resending import Resending
+from .resending import Resending, SavedBefore
 from .rows import Context, Formula
 from .scan import Keys, Progress, scan
 from .source.reader import open_source
 from .standing import Standing
 from .stop import Stop
 from .summary import Summary
-from .written import REJECTED_ROWS
 
 
 @dataclass(frozen=True)
@@ -36,34 +35,39 @@ class Options:
     targets: tuple[str, ...] = ()
     environment: str | None = None
     today: date | None = None
+    new_rehearsal: bool = False
+    new_rows: bool = False
 
 
 def run(build: Build, specs: Sequence[str], options: Options, progress: Progress) -> list[tuple[Summary, list[str]]]:
-    """Each spec's summary, and a line for each thing in its folder that was moved aside."""
-    try:
+    """Each spec's summary, and the lines that tell of its earlier runs."""
+    with _cleared_on_stop(specs, options):
         mappings, environment = with_parents(build, specs, options.environment)
-        targets = {name: _targets(mappings[name], options.targets) for name in specs}
+    # A mistyped target says nothing against the last run's files.
+    targets = {name: _targets(mappings[name], options.targets) for name in specs}
+    with _cleared_on_stop(specs, options):
         sources = {name: options.source or _own_source(build, mappings[name]) for name in specs}
         wanted = {parent for mapping in mappings.values() for parent in mapping.all_parents}
-        concerned = (name for name in mappings if options.source or name in wanted)
+        inserts = {name for name in specs if mappings[name].operation == "insert"}
+        concerned = (name for name in mappings if options.source or name in wanted | inserts)
         standings = {name: Standing.read(options.out / name, environment) for name in concerned}
-    except Stop:
-        # Or the files of another environment would lie where this one's are expected.
-        out_folder.clear_all(options.out, specs, options.source)
-        raise
     today = options.today or date.today()
     with out_folder.staging(options.out) as stage, ExitStack() as open_files:
         provenances: dict[str, Provenance] = {}
+        saved_before: dict[str, SavedBefore] = {}
         for name in specs:
-            began_with = standing.began_with if (standing := standings.get(name)) else None
-            provenances[name] = trace(sources[name], _own_file(build, mappings[name]), options.out / name, began_with)
-            if provenances[name].path and not provenances[name].continues:
-                # This file replaces all that the last rehearsal read.
-                standings.pop(name, None)
+            standing, own = standings.get(name), _own_file(build, mappings[name])
+            began_with = standing.began_with if standing and not options.new_rehearsal else None
+            provenances[name] = trace(sources[name], own, options.out / name, began_with, options.new_rows)
+            if standing and not provenances[name].continues:
+                # The org may have been emptied since, so what the last rehearsal saved is nobody's parent.
+                del standings[name]
+                if name in inserts:
+                    saved_before[name] = SavedBefore(mappings[name], standing)
             out_folder.clear(options.out / name, sources[name])
-            if mappings[name].operation == "replace" and sources[name].name.startswith(Path(REJECTED_ROWS).stem):
+            if mappings[name].operation == "replace" and provenances[name].mends:
                 message = f"a replace from {sources[name].name} would delete every other row of the dataset"
-                raise Stop("partial-replace", f"{message}; mend the whole source, and run that again")
+                raise Stop("partial-replace", f"{message}; mend the whole source, and run that under its own name")
         indexes: dict[str, Index] = {}
         waiting: dict[str, Delivery] = {}
         held_back = {name: HeldBack(mappings[name]) for name in specs}
@@ -89,9 +93,11 @@ def run(build: Build, specs: Sequence[str], options: Options, progress: Progress
                     if name in waiting:
                         waiting[name].add(settled)
                         held_back[name].add(settled)
+                    if name in saved_before:
+                        saved_before[name].add(settled)
                     progress(name, settled.batch.progress)
             if keys:
-                whole = _own_file(build, mapping) if provenance and provenance.mends else None
+                whole = _own_file(build, mapping) if provenance and provenance.path and provenance.mends else None
                 saved = standing.parents(mapping, own_too=bool(resending)) if standing else None
                 indexes[name] = _parents(keys.index(), saved, whole, context)
             for each in [each for each in waiting if indexes.keys() >= set(mappings[each].later_parents)]:
@@ -99,9 +105,20 @@ def run(build: Build, specs: Sequence[str], options: Options, progress: Progress
         for name in specs:
             provenances[name].write(stage / name)
             held_back[name].write(summaries[name], stage / name)
-        return [
-            (summaries[name], out_folder.publish(stage / name, options.out / name, sources[name])) for name in specs
-        ]
+        told = {name: out_folder.publish(stage / name, options.out / name, sources[name]) for name in specs}
+        for name, before in saved_before.items():
+            told[name] += before.describe()
+        return [(summaries[name], told[name]) for name in specs]
+
+
+@contextmanager
+def _cleared_on_stop(specs: Sequence[str], options: Options) -> Iterator[None]:
+    try:
+        yield
+    except Stop:
+        # Or the files of another environment would lie where this one's are expected.
+        out_folder.clear_all(options.out, specs, options.source)
+        raise
 
 
 def with_parents(

@@ -8,8 +8,9 @@ import polars as pl
 
 from .model import Mapping
 from .rows import Formula
+from .stop import Stop
 from .values import comparable
-from .written import ROUNDS, changed
+from .written import ROUNDS
 
 SAVED = "saved"
 _BEGAN_WITH = "began_with"
@@ -17,7 +18,7 @@ _BEGAN_WITH = "began_with"
 
 @dataclass(frozen=True)
 class Standing:
-    """`rows` has the key's columns, `@round`, `@own` if that round read the spec's own file, and `@fate`.
+    """`rows` has the key's columns, `@round`, `@own` if it was sent from the spec's own file, and `@fate`.
 
     A fate is SAVED, or the name of the file in which the row waits to be run again.
     """
@@ -39,7 +40,8 @@ class Standing:
             with path.open("rb") as file:
                 return cls(pl.read_parquet_metadata(file)[_BEGAN_WITH], pl.scan_parquet(path, glob=False))
         except pl.exceptions.PolarsError:
-            raise changed(path) from None
+            fix = "delete it, and give the last results to `mapc results` again"
+            raise Stop("changed-output", f"{path} is no longer as mapc wrote it; {fix}") from None
 
     def write(self, path: Path) -> None:
         self.rows.collect().write_parquet(path, compression="lz4", metadata={_BEGAN_WITH: self.began_with})

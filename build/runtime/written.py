@@ -20,6 +20,8 @@ HELD_BACK = ".mapc-held-back"
 # `mapc results` writes these. The mark holds the number of the round that the last run became.
 ROUNDS = "rounds"
 ROUND_MARK = ".mapc-round"
+# Left among the rounds while a later run, whose results nobody read, has been removed.
+LOST_RUN = ".mapc-lost-run"
 RETRY = "retry.csv"
 NO_RESULT = "no-result.csv"
 

@@ -1,10 +1,14 @@
 """Runs that continue a rehearsal: what they may send, whose parents they find, and what stays in the counts."""
 
 import shutil
+import subprocess
+import sys
 
 import pytest
 
+from support.bulk_standin import BulkStandIn
 from support.migration import export, load, rewrite
+from support.project import DESCRIBE, read_csv
 
 KEYLESS = "operation: insert\nfields: {Name: name, Email__c: mail}"
 UPSERT = "operation: upsert\nkey: Key__c\nfields: {Key__c: key, Name: name, Email__c: mail}"
@@ -13,6 +17,8 @@ LINKED = UPSERT.replace("Email__c: mail", 'Email__c: mail, Parent__c: "=IFERROR(
 HEADER = ("key", "name", "mail", "up")
 RETRY, REJECTED = "out/things/rounds/1/retry.csv", "out/things/rejected-rows.csv"
 KEPT_WITH_THE_ROUND = "out/things/rounds/1/rejected-rows.csv"
+NO_RESULT = "out/things/rounds/1/no-result.csv"
+UP = "Parent__r.Key__c"
 
 
 def row(key, name=None, mail="", up=""):
@@ -103,17 +109,35 @@ def test_a_mended_row_finds_its_parent_in_the_specs_own_source(project):
     assert again(project, REJECTED, mail="").rows("bulk2/link-*") == [{"Key__c": "B", "Parent__r.Key__c": "A"}]
 
 
-@pytest.mark.parametrize("path", ["specs/children.yaml", "specs"])
-def test_a_parent_that_was_mended_and_saved_is_found(project, org, path):
-    start(project, UPSERT, row("A"), row("B", mail="bad"), row("", "C"), row("D", mail="bad"))
+def children_of(project, *keys):
     project.write("children.yaml", f"object: Thing__c\nsource: {{file: c.csv}}\ntargets: [bulk2]\n{LINKED}")
-    project.write("c.csv", [HEADER, *(row(f"child of {key}", up=key) for key in "ABCD")])
+    project.write("c.csv", [HEADER, *(row(f"child of {key}", up=key) for key in keys)])
+
+
+def parents_found(project, path):
+    project.mapc("run", path)
+    return [key for each in read_csv(project.folder / "out/children/bulk2/load-001.csv") if (key := each[UP])]
+
+
+@pytest.mark.parametrize(("path", "found"), [("children", "ABC"), ("specs", "A")])
+def test_a_parent_that_was_mended_and_saved_is_found_within_its_rehearsal(project, org, path, found):
+    start(project, UPSERT, row("A"), row("B", mail="bad"), row("", "C"), row("D", mail="bad"))
+    children_of(project, *"ABCD")
     send(project, org)
     again(project, REJECTED, lambda each: each | {"key": each["name"], "mail": ""})
     send(project, org, "D")
-    project.mapc("run", path)
-    sent = (project.folder / "out/children/bulk2/load-001.csv").read_text().splitlines()
-    assert [line.rpartition(",")[2] for line in sent[1:]] == ["A", "B", "C"]
+    assert parents_found(project, path) == list(found)
+
+
+@pytest.mark.parametrize("path", ["children", "specs"])
+def test_a_retried_parent_that_has_left_the_source_is_not_found(project, org, path):
+    start(project, UPSERT, row("A"), row("B"))
+    children_of(project, *"AB")
+    send(project, org, "B")
+    again(project, RETRY)
+    send(project, org)
+    start(project, UPSERT, row("A"))
+    assert parents_found(project, path) == ["A"]
 
 
 @pytest.mark.parametrize("file", [RETRY, KEPT_WITH_THE_ROUND, "mine.csv"])
@@ -175,3 +199,162 @@ def test_a_rejected_row_is_known_by_its_composite_key(project, org):
     send(project, org)
     again(project, REJECTED, lambda each: each | {"mail": ""} if each["key"] == "C" else None)
     assert "1 row of t.csv: 3" in send(project, org).stdout
+
+
+def from_file(project, name, *rows, options=()):
+    return project.run("things", "--source", project.write(name, [HEADER, *rows]), *options)
+
+
+@pytest.mark.parametrize(
+    ("spec", "told"),
+    [(INSERT, "saved 1 of these rows"), (KEYLESS, "saved 2 rows"), (UPSERT, None)],
+    ids=["insert", "keyless", "upsert"],
+)
+def test_a_whole_insert_is_never_advised_and_says_what_it_repeats(project, org, spec, told):
+    start(project, spec, row("A"), row("B", mail="bad"), row("C"))
+    for result in (send(project, org), verify(project, org)):
+        assert ("mend the source" in result.stdout) == (told is None)
+    result = start(project, spec, row("A"), row("B")).result
+    assert result.code == 0
+    assert f"the last rehearsal {told}" in result.stdout if told else "rehearsal" not in result.stdout
+
+
+@pytest.mark.parametrize("name", ["Rejected-Rows.csv", "rejected-rows_2.csv"])
+def test_a_replace_refuses_rejected_rows_however_they_are_spelled(project, name):
+    view = '{"id": "abcd-1234", "columns": [{"id": 1, "fieldName": "k", "dataTypeName": "text"}]}'
+    project.write("describe/abcd-1234.json", view)
+    project.write("things.yaml", "object: abcd-1234\noperation: replace\nsource: {columns: [key]}\nfields: {k: key}")
+    assert "[partial-replace]" in from_file(project, name, row("A")).result.stderr
+
+
+def test_after_a_refused_run_the_last_round_is_read(project, org):
+    start(project, KEYLESS, row("A"), row("B"))
+    send(project, org, "B")
+    again(project, RETRY)
+    org.lift_failures()
+    files = load(org, project, "things")
+    project.mapc("results", "things", *files)
+    assert again(project, RETRY).result.code == 2
+    for result in (verify(project, org), project.mapc("results", "things", *files)):
+        assert (result.code, "2 sent" in result.stdout, "stopped" in result.stderr) == (0, True, True)
+
+
+def test_a_whole_run_that_was_never_loaded_can_be_undone(project, org):
+    start(project, KEYLESS, row("A"))
+    files = load(org, project, "things")
+    project.mapc("results", "things", *files)
+    summary = project.run("things").folder / "summary.json"
+    assert "summary.json to return" in project.mapc("results", "things", *files).stderr
+    summary.unlink()
+    assert verify(project, org).code == 0
+
+
+def test_the_results_of_a_removed_run_are_not_given_to_the_last_round(project, org):
+    start(project, UPSERT, row("A"))
+    send(project, org, "A")
+    project.run("things")
+    org.lift_failures()
+    files = load(org, project, "things")
+    project.run("things", "--env", "nope")
+    assert "repeat that `mapc run`" in project.mapc("results", "things", *files).stderr
+    project.run("things")
+    assert project.mapc("results", "things", *files).code == 0
+
+
+@pytest.mark.parametrize("others", [[], [row("B")]], ids=["no-round", "round"])
+def test_a_change_to_a_saved_record_can_be_mended(project, org, others):
+    start(project, UPSERT, row("A"), row("B"))
+    send(project, org)
+    from_file(project, "delta.csv", row("A", "renamed", "bad"), *others)
+    if others:
+        send(project, org)
+    assert again(project, REJECTED, mail="").column("Name") == ["renamed"]
+    assert (send(project, org).code, verify(project, org).code) == (0, 0)
+
+
+def test_a_new_rehearsal_can_be_asked_for(project, org):
+    start(project, INSERT, row("A"), row("B"))
+    send(project, org)
+    assert "--new-rehearsal" in from_file(project, "feb.csv", row("A"), row("C")).result.stdout
+    project.mapc("build")
+    script = [sys.executable, "build/things/transform.py", "--source", "specs/feb.csv", "--new-rehearsal"]
+    done = subprocess.run(script, cwd=project.folder, capture_output=True, text=True, check=True)
+    assert "saved 1 of these rows" in done.stdout
+    assert project.run("things", *script[2:]).column("Key__c") == ["A", "C"]
+    with BulkStandIn(DESCRIBE, seed=7) as refreshed:
+        assert "2 sent, 2 saved" in send(project, refreshed).stdout
+        assert verify(project, refreshed).code == 0
+
+
+def test_another_id_for_a_saved_key_starts_a_rehearsal(project, org):
+    start(project, UPSERT, row("A"), row("B"))
+    send(project, org)
+    from_file(project, "feb.csv", row("A"))
+    with BulkStandIn(DESCRIBE, seed=7) as refreshed:
+        refreshed.seed("Thing__c", Name="takes the first Id")
+        assert "the org was emptied" in send(project, refreshed).stdout
+        assert [each["Key__c"] for each in read_csv(project.folder / "out/things/ids.csv")] == ["A"]
+        assert verify(project, refreshed).code == 0
+
+
+@pytest.mark.parametrize(("mail", "code"), [("", 0), ("bad", 1)])
+def test_a_duplicate_is_counted_apart_and_its_first_row_decides(project, org, mail, code):
+    start(project, UPSERT, row("A"), row("B", mail=mail), row("B", "again"))
+    for result in (send(project, org), verify(project, org)):
+        assert (result.code, "1 duplicate left out" in result.stdout) == (code, True)
+
+
+def without_its_failures(project, org, *failing):
+    """Load the last run, read only its successes, and give the file of its failures."""
+    org.fail_rows("Thing__c", lambda sent: sent.get("Name") in failing)
+    success, failed, _ = load(org, project, "things")
+    project.mapc("results", "things", success)
+    return failed
+
+
+@pytest.mark.parametrize("spec", [KEYLESS, INSERT], ids=["keyless", "keyed"])
+def test_late_failures_get_a_retry_file_in_their_round(project, org, spec):
+    start(project, spec, row("A"), row("B"), row("C", mail="bad"))
+    late = without_its_failures(project, org, "B")
+    again(project, REJECTED, mail="")
+    send(project, org)
+    project.mapc("results", "things", late)
+    assert not (project.folder / NO_RESULT).exists()
+    assert again(project, RETRY).column("Name") == ["B"]
+    assert (send(project, org).code, len(org.records("Thing__c"))) == (0, 3)
+
+
+@pytest.mark.parametrize("spec", [KEYLESS, INSERT], ids=["keyless", "keyed"])
+def test_a_late_failure_of_a_row_that_was_run_again_is_not_retried(project, org, spec):
+    start(project, spec, row("A"), row("B"))
+    late = without_its_failures(project, org, "B")
+    again(project, NO_RESULT)
+    send(project, org)
+    result = project.mapc("results", "things", late)
+    assert (result.code, (project.folder / RETRY).exists(), "your edits" in result.stdout) == (0, False, False)
+
+
+def test_a_retry_may_look_up_another_id(project, org):
+    for name in "AB":
+        org.seed("Thing__c", Name=name)
+    first, second = (each["Id"] for each in org.records("Thing__c"))
+    project.write("known.csv", [("key", "Id"), ("A", first)])
+    table = "tables: {known: {file: known.csv, key: key, value: Id}}"
+    start(project, f'operation: update\n{table}\nfields: {{Id: "=LOOKUP(known, [key])", Name: name}}', row("A"))
+    send(project, org, "A")
+    project.write("known.csv", [("key", "Id"), ("A", second)])
+    assert again(project, RETRY).column("Id") == [second]
+    assert (send(project, org).code, verify(project, org).code) == (0, 0)
+
+
+def test_rows_with_no_key_must_say_whether_they_are_a_retry(project, org):
+    start(project, KEYLESS, row("A"), row("B"))
+    send(project, org, "B")
+    assert "[unnamed-retry]" in from_file(project, "fixed.csv", row("B")).result.stderr
+    from_file(project, "more.csv", row("C", mail="bad"), options=["--new-rows"])
+    again(project, REJECTED, mail="")
+    assert "2 saved, 1 failed" in send(project, org).stdout
+    from_file(project, "retry_fixed.csv", row("B"))
+    assert send(project, org).code == 0
+    assert "[already-saved]" in again(project, RETRY).result.stderr
+    assert from_file(project, "more.csv", row("D")).column("Name") == ["D"]

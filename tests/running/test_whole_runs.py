@@ -29,13 +29,13 @@ fields: {Key__c: key, Parent__c: "=PARENT(things, [parent])"}
     assert outcome.broken_rules[-1] == (7, "Parent__c", "parent-rejected")
 
 
-@pytest.mark.parametrize("option", ["--env", "--target"])
-def test_a_mistyped_option_leaves_no_stale_load_file(project, option):
+@pytest.mark.parametrize(("option", "kept"), [("--env", False), ("--target", True)])
+def test_a_mistyped_environment_removes_the_load_files_but_a_mistyped_target_does_not(project, option, kept):
     project.write("things.csv", b"key,text\nA,a\n")
     project.write("things.yaml", PLAIN)
     assert project.run("things").rows()
     outcome = project.run("things", option, "nope")
-    assert (outcome.result.code, outcome.rows()) == (2, [])
+    assert (outcome.result.code, bool(outcome.rows())) == (2, kept)
 
 
 def test_a_character_that_xml_forbids_is_found_in_an_otherwise_clean_file(project):

@@ -1,5 +1,6 @@
 """What `results` and `verify` both start from: one spec, and the runs of it that `out/` holds."""
 
+import sys
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Annotated
@@ -9,7 +10,7 @@ import typer
 from mapc.check.settings import environments
 from mapc.cli.outcome import conclude
 from mapc.emit.targets import definition
-from mapc.migration.rounds import Round, every_round
+from mapc.migration.rounds import Round, every_round, holds_a_run
 from mapc.pipeline import Compiled, Request, compile_selection
 from mapc.plan.model import Plan
 from mapc.runtime.stop import Stop
@@ -39,6 +40,8 @@ def last_run(path: Path, out: Path, describe: Path | None, source: Path | None) 
         raise Stop("no-specs", f"{path} holds several specs; name the one that was loaded")
     name = specs[0].name
     history = every_round(out / name)
+    if not holds_a_run(out / name):
+        print(f"note: the last run of {name} stopped, so this is about {history[-1].folder}", file=sys.stderr)
     compiled = compile_selection(specs, Request(path, describe, source, running=True))
     if compiled.report.failed:
         conclude(compiled.report)

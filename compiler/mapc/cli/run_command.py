@@ -26,6 +26,12 @@ def command(
     ] = None,
     env: Env = None,
     today: Today = None,
+    new_rehearsal: Annotated[
+        bool, typer.Option("--new-rehearsal", help="Count no earlier round: the org was emptied.")
+    ] = False,
+    new_rows: Annotated[
+        bool, typer.Option("--new-rows", help="The rows of `--source` are no earlier round's.")
+    ] = False,
     describe: Describe = None,
     strict: Strict = False,
     form: FormatOption = Format.TEXT,
@@ -45,6 +51,6 @@ def command(
     from mapc.runtime.run import Options
     from mapc.runtime.script import run_and_tell
 
-    options = Options(out, source, tuple(target or ()), env, today.date() if today else None)
+    options = Options(out, source, tuple(target or ()), env, today.date() if today else None, new_rehearsal, new_rows)
     with redirect_stdout(sys.stdout if form is Format.TEXT else sys.stderr):
         raise typer.Exit(run_and_tell(compiled.in_memory(), compiled.selected, options))

@@ -22,9 +22,25 @@ def id_table(sent: Sent, before: Sequence[Round]) -> pl.DataFrame:
             break
         older = known.filter(IN_MAIN & SAVED).select(columns)
         older = older.with_columns(sent.key_of(older).alias("@key"))
-        both = older.join(table, on="@key")
-        # A key that now has another Id shows that the org was emptied, and that the older Ids are dead.
-        if (both["@id"].str.head(15) != both["@id_right"].str.head(15)).any():
+        if _was_emptied(older, table):
             break
         table = pl.concat([older.join(table, on="@key", how="anti", maintain_order="left"), table])
     return table.select(*sent.key_columns, Id="@id")
+
+
+def first_round_since_emptying(sent: Sent) -> Round | None:
+    """If the org was emptied within the rehearsal. In an insert, another Id means a second record instead."""
+    if len(sent.rounds) == 1 or sent.plan.mapping.operation == "insert":
+        return None
+    saved, number = sent.lines.filter(IN_MAIN & SAVED).select("@round", "@key", "@id"), pl.col("@round")
+    found, start = None, 0
+    for run in sent.rounds[1:]:
+        if _was_emptied(saved.filter(number >= start, number < run.number), saved.filter(number == run.number)):
+            found, start = run, run.number
+    return found
+
+
+def _was_emptied(older: pl.DataFrame, newer: pl.DataFrame) -> bool:
+    """A key that now has another Id shows it, and that the older Ids are dead."""
+    both = older.join(newer, on="@key")
+    return bool((both["@id"].str.head(15) != both["@id_right"].str.head(15)).any())

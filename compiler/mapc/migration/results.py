@@ -8,7 +8,7 @@ import polars as pl
 
 from mapc.check.field_names import ID_ONLY
 from mapc.migration import advice, rounds
-from mapc.migration.id_table import id_table
+from mapc.migration.id_table import first_round_since_emptying, id_table
 from mapc.migration.listing import first_rows, write_listing
 from mapc.migration.matching import Leftovers, apply_results
 from mapc.migration.result_files import result_files
@@ -27,24 +27,30 @@ from mapc.runtime.written import NO_RESULT, RETRY, ids_file
 
 ERRORS = "errors.csv"
 UNMATCHED = "unmatched.csv"
+# How many of a round's lines had failed or had no result when its rows to retry were written.
+_WRITTEN_FOR = ".mapc-unsaved"
 _MOST_GROUPS = 20
 
 
 @dataclass(frozen=True)
 class Results:
-    """`round` is the last. `problems` has the lines that are not known to be saved.
+    """`problems` has the lines that are not known to be saved. `emptied` says that they started a new rehearsal.
 
     `kept` has the new path of each file that someone had edited, by its old one.
     """
 
     sent: Sent
-    round: Round
     problems: pl.DataFrame
     unsent: pl.DataFrame
     leftovers: Leftovers
     strays: pl.DataFrame
+    emptied: bool
     wrote: dict[Path, str] = field(default_factory=dict)
     kept: dict[Path, Path] = field(default_factory=dict)
+
+    @property
+    def round(self) -> Round:
+        return self.sent.rounds[-1]
 
     @property
     def clean(self) -> bool:
@@ -57,6 +63,7 @@ def read_results(plan: Plan, history: list[Round], paths: Sequence[Path], folder
     target = "dataloader" if any(file.by_data_loader for file in files) else "bulk2"
     rehearsal = [each.through(target) for each in rounds.last_rehearsal(history)]
     rounds.refuse_earlier_answers([file.path for file in files], rehearsal, folder)
+    rounds.refuse_answers_to_a_lost_run([file.path for file in files], rehearsal, folder)
     sent = Sent(plan, rehearsal)
     leftovers = apply_results(sent, files)
     if not leftovers.matched:
@@ -66,15 +73,19 @@ def read_results(plan: Plan, history: list[Round], paths: Sequence[Path], folder
             "give the success and error files of that load",
         )
     last = rounds.record(rehearsal[-1], stage)
-    sent.save_outcomes([*rehearsal[:-1], last], stage)
+    sent.rounds = [*rehearsal[:-1], last]
+    sent.save_outcomes(stage)
     rounds.note_answers(last, [file.path for file in files])
-    results = Results(sent, last, _problems(sent), never_sent(sent), leftovers, pl.concat(leftovers.strays))
+    if emptied := first_round_since_emptying(sent):
+        later = [each for each in sent.rounds if each.number > emptied.number]
+        sent = Sent(plan, [rounds.start_rehearsal_at(emptied), *later])
+    results = Results(sent, _problems(sent), never_sent(sent), leftovers, pl.concat(leftovers.strays), bool(emptied))
     standing_of(sent, results.unsent).write(stage / "standing")
     (stage / "standing").replace(Standing.path(folder, last.environment))
     _put(results, last.folder / ERRORS, results.problems.drop("kind"), "each row that is not saved, with its error")
     _put(results, last.folder / UNMATCHED, results.strays, "the results that match no row")
     if plan.mapping.operation not in ID_ONLY:
-        table = id_table(sent, history[: -len(rehearsal)])
+        table = id_table(sent, history[: -len(sent.rounds)])
         write_listing(table, stage / "ids", guard=" ")
         results.wrote[(stage / "ids").replace(ids_file(folder, last.environment))] = counted(table.height, "Id")
     _write_resends(results)
@@ -82,20 +93,43 @@ def read_results(plan: Plan, history: list[Round], paths: Sequence[Path], folder
 
 
 def write_retry(results: Results, build: Build, source: Path | None, stage: Path) -> None:
-    """Rows with no result go apart: they may have been saved, and an insert would then make them twice."""
-    lines = results.sent.lines.filter(IN_MAIN & (pl.col("@round") == results.round.number))
-    wanted = {name: lines.filter(unsaved) for name, unsaved in TO_RETRY.items()}
+    """For the last round, and for each earlier one that has had late results."""
+    sent = results.sent
+    due = [run for run in sent.rounds if run is results.round or _is_outdated(sent, run)]
+    needing = [run for run in due if _to_retry(sent, run)]
+    for run in reversed(due):
+        given = source if source and (len(needing) == 1 or written.stamp(source) == run.provenance.stamp) else None
+        _write_retry_of(results, run, build, given, stage)
+
+
+def _write_retry_of(results: Results, run: Round, build: Build, source: Path | None, stage: Path) -> None:
+    sent, folder = results.sent, run.folder
     purposes = {RETRY: "to mend, and run with `--source`", NO_RESULT: "that may or may not be in the org"}
-    folder = results.round.folder
-    for name in wanted:
+    for name in TO_RETRY:
         _set_aside(results, folder / name)
-    wanted = {name: own for name, own in wanted.items() if own.height}
-    if wanted:
-        source = source or find_source(results.sent, folder.parent.parent)
-        write_source_rows(results.sent, build, source, {stage / name: own for name, own in wanted.items()})
+    if wanted := _to_retry(sent, run):
+        staged = {stage / name: own for name, own in wanted.items()}
+        write_source_rows(sent, run, build, source or find_source(sent, run), staged)
     (folder / written.MANIFEST).write_bytes(written.manifest({name: written.checksum(stage / name) for name in wanted}))
     for name, own in wanted.items():
         results.wrote[(stage / name).replace(folder / name)] = f"{counted(own.height, 'source row')} {purposes[name]}"
+    (folder / _WRITTEN_FOR).write_text(_unsaved(sent, run), encoding="utf-8")
+
+
+def _to_retry(sent: Sent, run: Round) -> dict[str, pl.DataFrame]:
+    """Rows with no result go apart: they may have been saved, and an insert would then make them twice."""
+    lines = sent.lines.filter(IN_MAIN, "@live", pl.col("@round") == run.number)
+    return {name: own for name, unsaved in TO_RETRY.items() if (own := lines.filter(unsaved)).height}
+
+
+def _unsaved(sent: Sent, run: Round) -> str:
+    lines = sent.lines.filter(IN_MAIN, pl.col("@round") == run.number)
+    return " ".join(str(lines.filter(unsaved).height) for unsaved in TO_RETRY.values())
+
+
+def _is_outdated(sent: Sent, run: Round) -> bool:
+    note = run.folder / _WRITTEN_FOR
+    return not note.is_file() or note.read_text(encoding="utf-8") != _unsaved(sent, run)
 
 
 def describe_results(results: Results) -> Iterator[str]:
@@ -106,7 +140,7 @@ def describe_results(results: Results) -> Iterator[str]:
         saved, failed, unknown = lines.select(a=SAVED.sum(), b=FAILED.sum(), c=UNKNOWN.sum()).row(0)
         title = sent.title if step == MAIN else f"  {step}"
         over = f" (over {len(sent.rounds)} rounds)" if len(sent.rounds) > 1 else ""
-        rest = in_brief(results.unsent) + over if step == MAIN else ""
+        rest = in_brief(sent, results.unsent) + over if step == MAIN else ""
         yield f"{title}: {lines.height:,} sent, {saved:,} saved, {failed:,} failed, {unknown:,} with no result{rest}"
     groups = problems.partition_by("round", "step", "cause", "fields", "kind", maintain_order=True)
     for group in sorted(groups, key=lambda group: -group.height)[:_MOST_GROUPS]:
@@ -118,19 +152,25 @@ def describe_results(results: Results) -> Iterator[str]:
         yield f"    fix: {first['fix']}"
     if len(groups) > _MOST_GROUPS:
         yield f"  and {counted(len(groups) - _MOST_GROUPS, 'more group')}: see {ERRORS}"
-    yield from describe_unsent(results.unsent, [*sent.rounds[:-1], results.round])
+    yield from describe_unsent(sent, results.unsent)
     yield from _oddities(results)
     for path, kept in results.kept.items():
         yield f"  your edits to {path.name} are now in {kept}"
-        yield f"    fix: run that file in place of {path.name}, with any rows that it lacks"
+        if path in results.wrote:
+            yield f"    fix: run that file in place of {path.name}, with any rows that it lacks"
+        else:
+            yield "    fix: do not run that file; make the edits again for any of its rows that are still to be run"
     yield from (f"  wrote {path}: {purpose}" for path, purpose in results.wrote.items())
 
 
 def _oddities(results: Results) -> Iterator[str]:
+    if results.emptied:
+        first = results.sent.rounds[0].source
+        yield f"  note: a saved key has another Id, so the org was emptied; a new rehearsal starts with {first}"
     if results.strays.height:
         yield f"  {counted(results.strays.height, 'result')} matched no row that was sent"
         yield "    fix: give the files of this run as the loader wrote them; Excel changes long numbers and dates"
-    again = "if the org was emptied since, use `mapc run` before loading it again"
+    again = "if the org was emptied since, use `mapc run --new-rehearsal` before loading it again"
     if results.leftovers.saved_again:
         yield f"  {counted(results.leftovers.saved_again, 'row')} already saved came back with another Id"
         yield f"    fix: look for records that were created twice; {again}"
@@ -183,7 +223,12 @@ def _write_resends(results: Results) -> None:
 
 
 def _set_aside(results: Results, path: Path) -> None:
-    """Remove an earlier copy, unless someone has mended rows in it."""
-    if path.is_file() and written.checksum(path) != written.listed(path.parent).get(path.name):
+    """Remove an earlier copy, unless a later round read it, or someone has mended rows in it."""
+    if not path.is_file():
+        return
+    later = (run for run in results.sent.rounds if run.number > int(path.parent.name))
+    if written.stamp(path) in (run.provenance.stamp for run in later):
+        written.keep_aside(path)
+    elif written.checksum(path) != written.listed(path.parent).get(path.name):
         results.kept[path] = written.keep_aside(path)
     path.unlink(missing_ok=True)

@@ -7,6 +7,7 @@ from pathlib import Path
 import polars as pl
 
 from mapc.migration import spelling
+from mapc.migration.rounds import Round
 from mapc.migration.sent import MAIN, Sent
 from mapc.runtime import outputs, reports, written
 from mapc.runtime.build import Build
@@ -18,11 +19,14 @@ from mapc.runtime.stop import Stop
 from mapc.runtime.values import Origin
 
 
-def find_source(sent: Sent, folder: Path) -> Path:
-    """The file that the last run read. `folder` is `out/<spec>`."""
-    run = sent.rounds[-1]
+def find_source(sent: Sent, run: Round) -> Path:
+    """The file that a recorded round read."""
     given = run.provenance.path
-    place = (folder / given) if given else sent.plan.project / (sent.plan.mapping.source.file or run.source)
+    place = (
+        (run.folder.parent.parent / given)
+        if given
+        else sent.plan.project / (sent.plan.mapping.source.file or run.source)
+    )
     # A mended file is set aside when mapc writes another of its name.
     kept = (each for each in place.parent.glob("*.kept-*.csv") if written.stamp(each) == run.provenance.stamp)
     place = next(kept, place)
@@ -31,9 +35,8 @@ def find_source(sent: Sent, folder: Path) -> Path:
     return place
 
 
-def write_source_rows(sent: Sent, build: Build, source: Path, wanted: dict[Path, pl.DataFrame]) -> None:
-    """Write each file of `wanted` with the source rows behind its lines, which are of the last round's main step."""
-    run = sent.rounds[-1]
+def write_source_rows(sent: Sent, run: Round, build: Build, source: Path, wanted: dict[Path, pl.DataFrame]) -> None:
+    """Write each file of `wanted` with the source rows behind its lines, which are of that round's main step."""
     mapping, _ = build.mapping(sent.plan.name, run.environment)
     context = prepare(mapping, build.project(mapping), date.today())
     witnesses = [mapping.output(name) for name in _witnesses(sent, written.stamp(source) == run.provenance.stamp)]

@@ -1,7 +1,7 @@
 """The record of a spec's loads, in `out/<spec>/rounds/`, which later runs leave alone.
 
 A round is a run whose results have been read. A run of the spec's own file starts a rehearsal;
-runs of other files, such as `retry.csv`, add rounds to it.
+runs of other files, such as `retry.csv`, add rounds to it, unless the org was emptied in between.
 """
 
 import json
@@ -49,19 +49,30 @@ class Round:
 
 
 def every_round(folder: Path) -> list[Round]:
-    """The rounds in the last run's environment, oldest first. The last is that run, recorded or not."""
-    if not (folder / written.SUMMARY).is_file():
-        raise Stop("no-run", f"{folder} holds no finished run; use `mapc run` first, or name its folder with `--out`")
+    """The rounds in the last run's environment, oldest first. The last is that run, recorded or not, if it finished."""
     numbers = sorted(int(path.name) for path in (folder / ROUNDS).glob("*") if path.name.isdecimal())
     places = {number: folder / ROUNDS / str(number) for number in numbers}
     rounds = [_round(number, place, True) for number, place in places.items() if (place / written.SUMMARY).is_file()]
-    if not (rounds and last_run_as_round(folder) == rounds[-1].number):
+    if holds_a_run(folder) and not (rounds and last_run_as_round(folder) == rounds[-1].number):
         rounds.append(_round(max(numbers, default=0) + 1, folder, False))
+    if not rounds:
+        raise Stop("no-run", f"{folder} holds no finished run; use `mapc run` first, or name its folder with `--out`")
     return [each for each in rounds if each.environment == rounds[-1].environment]
+
+
+def holds_a_run(folder: Path) -> bool:
+    """A run that stops leaves only the rounds."""
+    return (folder / written.SUMMARY).is_file()
 
 
 def last_rehearsal(rounds: list[Round]) -> list[Round]:
     return rounds[max((at for at, each in enumerate(rounds) if not each.provenance.continues), default=0) :]
+
+
+def start_rehearsal_at(run: Round) -> Round:
+    provenance = replace(run.provenance, continues=False)
+    provenance.write(run.folder)
+    return replace(run, provenance=provenance)
 
 
 def record(run: Round, stage: Path) -> Round:
@@ -78,6 +89,7 @@ def record(run: Round, stage: Path) -> Round:
     place = run.folder / ROUNDS / str(run.number)
     place.parent.mkdir(exist_ok=True)
     (stage / ROUNDS).rename(place)
+    (place.parent / written.LOST_RUN).unlink(missing_ok=True)
     until_next_run(run.folder, written.ROUND_MARK).write_text(str(run.number))
     return replace(run, folder=place, recorded=True)
 
@@ -90,15 +102,36 @@ def note_answers(run: Round, files: Sequence[Path]) -> None:
 def refuse_earlier_answers(files: Sequence[Path], rehearsal: Sequence[Round], folder: Path) -> None:
     """Keys repeat from one rehearsal or org to the next, so the results of one would match the rows of another."""
     own = {each.folder for each in rehearsal}
+    fix = "give only the files that the loader wrote for the last run"
+    if not rehearsal[-1].recorded:
+        fix += f"; if that run was never loaded, delete {folder / written.SUMMARY} to return to the last round"
     for answers in sorted((folder / ROUNDS).glob(f"*/{_ANSWERS}")):
-        known = () if answers.parent in own else answers.read_text(encoding="utf-8").splitlines()
+        known = () if answers.parent in own else _answers_to(answers.parent)
         for path in files:
             if _answer(path) in known:
                 raise Stop(
                     "result-file",
                     f"{path} was read as a result of {answers.parent}, which is of another rehearsal or environment; "
-                    "give only the files that the loader wrote for the last run",
+                    f"{fix}",
                 )
+
+
+def refuse_answers_to_a_lost_run(files: Sequence[Path], rehearsal: Sequence[Round], folder: Path) -> None:
+    """That run may have gone to another org, and its results would match the rows of the last round all the same."""
+    if holds_a_run(folder) or not (folder / ROUNDS / written.LOST_RUN).is_file():
+        return
+    known = {answer for each in rehearsal for answer in _answers_to(each.folder)}
+    for path in files:
+        if _answer(path) not in known:
+            raise Stop(
+                "no-run",
+                f"{path} may answer a later run than {rehearsal[-1].folder}, which a run that stopped has removed; "
+                "repeat that `mapc run` as it was, load nothing, and give the file again",
+            )
+
+
+def _answers_to(place: Path) -> list[str]:
+    return (place / _ANSWERS).read_text(encoding="utf-8").splitlines() if (place / _ANSWERS).is_file() else []
 
 
 def _answer(path: Path) -> str:

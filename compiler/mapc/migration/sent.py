@@ -84,8 +84,10 @@ class LoadFile:
 class Sent:
     """`lines` has a row for each line, oldest first: `@line`, `@file`, `@round`, `@step`, the source's `@row`,
     the OUTCOME, the key's columns, their hash as `@key`, and `@live` unless a later round sent the row again.
+    `@retried` marks a line that a later round's row stands for, although no key shows it.
 
     `held_back` has a row for each row or link that a run rejected: `@round`, `@row`, `@link`, and the key likewise.
+    Those that repeat a key are apart, in `duplicates`: the key's first row counts for them.
     """
 
     def __init__(self, plan: Plan, rehearsal: Sequence[Round]) -> None:
@@ -99,8 +101,13 @@ class Sent:
         lines = pl.concat(self._lines_of(each) for each in rehearsal).with_row_index("@line")
         self.lines = lines.with_columns(self.key_of(lines).alias("@key"))
         held = pl.concat(self._held_back_by(each) for each in rehearsal)
-        self.held_back = held.with_columns(self.key_of(held).alias("@key"))
+        self.duplicates = held.filter("@duplicate")
+        self.held_back = held.with_columns(self.key_of(held).alias("@key")).filter(~pl.col("@duplicate"))
         self.mark_live()
+        # Settled once, by the outcomes that the run was made from: late results must not undo it.
+        if self.by_id and not (rehearsal[-1].folder / _OUTCOMES).is_file():
+            self.lines = self.lines.with_columns(self.lines["@retried"].scatter(self._retried_by(rehearsal[-1]), True))
+            self.mark_live()
 
     @property
     def title(self) -> str:
@@ -156,16 +163,12 @@ class Sent:
         """Work out `@live`, which depends on the outcomes."""
         last_sent = pl.when(IN_MAIN).then("@round").max().over("@key")
         live = pl.col("@key").is_null() | (pl.col("@round") >= last_sent) if len(self.rounds) > 1 else pl.lit(True)
-        self.lines = self.lines.with_columns(live.alias("@live"))
-        for run in self.rounds[1:]:
-            self.lines = self.lines.with_columns(
-                self.lines["@live"].scatter(self._keyless_lines_retried_by(run), False)
-            )
+        self.lines = self.lines.with_columns((live & (SAVED | ~pl.col("@retried"))).alias("@live"))
 
-    def save_outcomes(self, rehearsal: Sequence[Round], stage: Path) -> None:
-        for each in rehearsal:
+    def save_outcomes(self, stage: Path) -> None:
+        for each in self.rounds:
             lines = self.lines.filter(pl.col("@round") == each.number)
-            lines.select("@step", "@row", *OUTCOME, *self.key_columns).write_parquet(
+            lines.select("@step", "@row", *OUTCOME, "@retried", *self.key_columns).write_parquet(
                 stage / _OUTCOMES, compression="lz4"
             )
             (stage / _OUTCOMES).replace(each.folder / _OUTCOMES)
@@ -186,33 +189,34 @@ class Sent:
         lines = pl.concat(parts).with_columns(pl.lit(run.number, pl.UInt32).alias("@round"))
         known = outcomes(run)
         if known is None:
-            return lines.hstack(OUTCOME.to_frame().clear(lines.height).fill_null(State.UNKNOWN.value).cast(OUTCOME))
-        return lines.hstack(known.select(OUTCOME.names()))
+            unknown = OUTCOME.to_frame().clear(lines.height).fill_null(State.UNKNOWN.value).cast(OUTCOME)
+            return lines.hstack(unknown).with_columns(pl.lit(False).alias("@retried"))
+        return lines.hstack(known.select(*OUTCOME, "@retried"))
 
     def _held_back_by(self, run: Round) -> pl.DataFrame:
         path = run.folder / HELD_BACK
         try:
             held = pl.read_csv(path, glob=False, infer_schema=False)
-            held = held.with_columns(pl.col("@row").cast(pl.UInt32), pl.col("@link") == "true")
+            held = held.with_columns(pl.col("@row").cast(pl.UInt32), pl.col("@link", "@duplicate") == "true")
         except pl.exceptions.PolarsError:
             raise changed(path) from None
         # A link has the key of its row, which was sent.
         sent = self.lines.filter(IN_MAIN & (pl.col("@round") == run.number)).select("@row", *self.key_columns)
         held = pl.concat([sent.clear(), held], how="diagonal")
         held = held.update(sent, on="@row") if self.key_columns and held["@link"].any() else held
-        return held.select("@row", "@link", *self.key_columns).with_columns(
+        return held.select("@row", "@link", "@duplicate", *self.key_columns).with_columns(
             pl.lit(run.number, pl.UInt32).alias("@round")
         )
 
-    def _keyless_lines_retried_by(self, run: Round) -> pl.Series:
-        """A row with no key stands for one line of the round whose file it came from."""
-        keyless, own = pl.col("@key").is_null(), pl.col("@round") == run.number
+    def _retried_by(self, run: Round) -> pl.Series:
+        """A row with no key, or with a new Id, stands for one line of the round whose file it came from."""
+        own, earlier = pl.col("@round") == run.number, pl.col("@round") < run.number
+        stranger = ~pl.col("@key").is_in(self.lines.filter(earlier)["@key"].implode()).fill_null(False)
         unsaved = TO_RETRY.get(run.provenance.mends or "", pl.lit(False))
-        earlier = (pl.col("@round") < run.number) & left_by(run.provenance.round)
-        waiting = self.lines.filter("@live", keyless, unsaved, earlier)["@line"]
-        again = self.lines.filter(keyless, own)["@line"]
+        waiting = self.lines.filter(IN_MAIN, "@live", unsaved, earlier, left_by(run.provenance.round))["@line"]
+        again = self.lines.filter(IN_MAIN, stranger, own)["@line"]
         # One that mapc rejected this time counts as never sent instead.
-        count = len(again) + self.held_back.filter(keyless, own).height
+        count = len(again) + self.held_back.filter(stranger, own).height
         if len(again) and count < len(waiting):
             # Some were left out of the file. Those that were not have most of their values still.
             columns = list(dict.fromkeys(column for file in self.of_step(MAIN) for column in file.header))
@@ -231,7 +235,7 @@ def _runs_of_rows(run: Round) -> pl.DataFrame:
 
 
 def outcomes(run: Round) -> pl.DataFrame | None:
-    """`@step`, `@row`, the OUTCOME and the key's columns for each line, if any result has been read."""
+    """`@step`, `@row`, the OUTCOME, `@retried` and the key's columns for each line, if any result has been read."""
     path = run.folder / _OUTCOMES
     try:
         return pl.read_parquet(path, glob=False) if run.recorded and path.is_file() else None

@@ -13,6 +13,8 @@ def standing_of(sent: Sent, unsent: pl.DataFrame) -> Standing:
         sent.lines.filter(IN_MAIN, "@live").with_columns(fate.alias("@fate")),
         unsent.filter(~pl.col("@link")).with_columns(pl.lit(REJECTED_ROWS).alias("@fate")),
     )
-    rows = pl.concat(each.select(*sent.key_columns, "@round", "@fate") for each in fates)
-    own = pl.col("@round").is_in([each.number for each in sent.rounds if each.provenance.path is None])
-    return Standing(sent.rounds[0].source, rows.lazy().with_columns(own.alias("@own")))
+    rows = pl.concat(each.select(*sent.key_columns, "@key", "@round", "@fate") for each in fates)
+    # A row that was retried is still a row of the file that it was first sent from.
+    own_rounds = [each.number for each in sent.rounds if each.provenance.path is None]
+    own = pl.col("@key").is_in(sent.lines.filter(pl.col("@round").is_in(own_rounds))["@key"].implode())
+    return Standing(sent.rounds[0].source, rows.lazy().with_columns(own.alias("@own")).drop("@key"))

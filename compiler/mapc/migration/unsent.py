@@ -1,11 +1,10 @@
 """The rows and links that mapc rejected during a rehearsal, and that no later round has sent."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 
 import polars as pl
 
 from mapc.migration.listing import first_rows
-from mapc.migration.rounds import Round
 from mapc.migration.sent import IN_MAIN, SAVED, Sent
 from mapc.runtime.console import counted
 from mapc.runtime.standing import left_by
@@ -33,15 +32,19 @@ def never_sent(sent: Sent) -> pl.DataFrame:
     return waiting
 
 
-def in_brief(unsent: pl.DataFrame) -> str:
+def in_brief(sent: Sent, unsent: pl.DataFrame) -> str:
     """The end of a headline."""
     links = int(unsent["@link"].sum())
     parts = [counted(count, noun) for count, noun in ((unsent.height - links, "row"), (links, "link")) if count]
-    return f"; {' and '.join(parts)} never sent" if parts else ""
+    duplicates = f"; {counted(sent.duplicates.height, 'duplicate')} left out" if sent.duplicates.height else ""
+    return (f"; {' and '.join(parts)} never sent" if parts else "") + duplicates
 
 
-def describe_unsent(unsent: pl.DataFrame, rehearsal: Sequence[Round]) -> Iterator[str]:
-    by_number = {each.number: each for each in rehearsal}
+def describe_unsent(sent: Sent, unsent: pl.DataFrame) -> Iterator[str]:
+    by_number = {each.number: each for each in sent.rounds}
+    operation = sent.plan.mapping.operation
+    # A whole rerun would create the saved records again.
+    whole = "" if operation == "insert" or (operation == "upsert" and sent.by_id) else ", or mend the source"
     for group in unsent.sort("@round", "@link").partition_by("@round", "@link", maintain_order=True):
         run, link = by_number[group["@round"][0]], group["@link"][0]
         noun = "link" if link else "row"
@@ -51,7 +54,11 @@ def describe_unsent(unsent: pl.DataFrame, rehearsal: Sequence[Round]) -> Iterato
         if link:
             yield "    fix: once their parents are saved, upsert those rows again from a file of their own"
         else:
-            yield f"    fix: mend {run.folder / REJECTED_ROWS} and run it with `--source`, or mend the source"
+            file = run.folder / REJECTED_ROWS
+            yield f"    fix: mend {file}, add any record that it lacks, and run it with `--source`{whole}"
+    for group in sent.duplicates.partition_by("@round", maintain_order=True):
+        rows = f"{counted(group.height, 'row')} of {by_number[group['@round'][0]].source}"
+        yield f"  note: {rows} left out for repeating the key of an earlier row: {first_rows(group['@row'])}"
 
 
 def _among(others: pl.DataFrame) -> pl.Expr:

@@ -104,7 +104,7 @@ def describe_verdict(verdict: Verdict, sent: Sent, report: Path) -> Iterator[str
     sources = ", ".join(dict.fromkeys(each.source for each in sent.rounds))
     yield (
         f"{sent.title}: {verdict.records:,} sent, {verdict.records - wrong:,} as sent, {wrong:,} not"
-        f"{in_brief(verdict.unsent)}; {counted(verdict.compared.total(), 'value')} compared ({sources})"
+        f"{in_brief(sent, verdict.unsent)}; {counted(verdict.compared.total(), 'value')} compared ({sources})"
     )
     for group in problems.partition_by("problem", "field", "round", maintain_order=True):
         first = group.row(0, named=True)
@@ -115,12 +115,12 @@ def describe_verdict(verdict: Verdict, sent: Sent, report: Path) -> Iterator[str
         if first["field"]:
             yield f"    row {first['row']}: sent {first['sent']!r:.60}, found {first['found'] or ''!r:.60}"
         yield f"    fix: {fix}"
-    yield from describe_unsent(verdict.unsent, sent.rounds)
+    yield from describe_unsent(sent, verdict.unsent)
     if verdict.absent:
         yield f"  [not-exported] the export has no column for {', '.join(verdict.absent)}"
         yield "    fix: export with verify.soql, as a user who may read these fields"
     if (own := sent.plan.mapping.source.file) and not sent.rounds[0].is_of(own):
-        yield f"  note: only the rows of {sources} are checked; `mapc results` has recorded no load of {own}"
+        yield f"  note: only the rows of {sources} are checked; this rehearsal has recorded no load of {own}"
     if verdict.always_blank:
         yield f"  note: no row had a value for {', '.join(verdict.always_blank)}"
     if verdict.unexported:

@@ -22,9 +22,13 @@ def main(script: str) -> None:
     parser.add_argument("--target", action="append", default=[], help="the loader (default: the spec's first)")
     parser.add_argument("--env", help="the environment, if the project has several")
     parser.add_argument("--today", type=date.fromisoformat, help="the date that TODAY() gives, as 2025-01-31")
+    parser.add_argument("--new-rehearsal", action="store_true", help="count no earlier round: the org was emptied")
+    parser.add_argument("--new-rows", action="store_true", help="the rows of --source are no earlier round's")
     given = parser.parse_args()
     with plain_failures():
-        options = Options(given.out, given.source, tuple(given.target), given.env, given.today)
+        options = Options(
+            given.out, given.source, tuple(given.target), given.env, given.today, given.new_rehearsal, given.new_rows
+        )
         raise SystemExit(run_and_tell(Build.on_disk(folder.parent), [folder.name], options))
 
 
@@ -32,8 +36,8 @@ def run_and_tell(build: Build, specs: Sequence[str], options: Options) -> int:
     """Returns the exit code."""
     with _progress_bar() as progress:
         finished = run(build, specs, options, progress)
-    for summary, moved in finished:
-        print(*describe_run(summary, str(options.out / summary.spec)), *(f"  {line}" for line in moved), sep="\n")
+    for summary, told in finished:
+        print(*describe_run(summary, str(options.out / summary.spec)), *(f"  {line}" for line in told), sep="\n")
     return CLEAN if all(summary.clean for summary, _ in finished) else PROBLEMS_FOUND
 
 
