@@ -198,7 +198,9 @@ _SPEEDIFUL = Loader(
     result_id=True,
     reminder="over a Bulk API, stage an empty cell as an empty string, since NULL clears the field",
     # The script that mapc writes spells each clear for the API.
-    settings=(Setting("load.sql", rb"N'#N/A'", {"clear": {"*": None}, "reminder": ""}),),
+    settings=tuple(
+        Setting(name, rb"N'#N/A'", {"clear": {"*": None}, "reminder": ""}) for name in ("load.sql", "link.sql")
+    ),
 )
 
 # The formats that DataSync puts in a new control file.
