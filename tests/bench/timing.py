@@ -36,7 +36,10 @@ exit 0
 
 @dataclass
 class Case:
-    """`scale` is how many times more work the command has than its yardstick."""
+    """`scale` is how many times more work the command has than its yardstick.
+
+    Before each time, `fresh` is removed, and `renewed` is touched, as if a loader had written it again.
+    """
 
     name: str
     command: list
@@ -44,6 +47,7 @@ class Case:
     baseline: list
     scale: float = 1
     fresh: str | None = None
+    renewed: str | None = None
 
 
 def timed(command, folder):
@@ -111,7 +115,9 @@ def data_cases(folder, rows):
     yield Case(f"diff --data, {size}", mapc("diff", "specs/deals.yaml", "--against", "base", "--data"), "run", run)
     starting = mapc("init", source, "--object", "Deal__c", "--describe", "specs/describe", "--out", "new")
     yield Case(f"init, {size}", starting, "run", run, fresh="new")
-    yield Case(f"results, {size}", mapc("results", "specs/deals.yaml", "success.csv"), "run", run)
+    yield Case(
+        f"results, {size}", mapc("results", "specs/deals.yaml", "success.csv"), "run", run, renewed="success.csv"
+    )
     yield Case(f"verify, {size}", mapc("verify", "specs/deals.yaml", "export.csv"), "run", run)
     first = folder / "first.csv"
     shutil.copyfile(folder / "out" / "deals" / "bulk2" / "load-001.csv", first)
@@ -167,6 +173,8 @@ def measure(case, folder, pairs):
         baseline = timed(case.baseline, folder)
         if case.fresh:
             shutil.rmtree(folder / case.fresh, ignore_errors=True)
+        if case.renewed:
+            (folder / case.renewed).touch()
         runs.append((timed(case.command, folder), baseline))
     seconds = statistics.median(ours[0] for ours, _ in runs)
     ratio = statistics.median(ours[0] / theirs[0] for ours, theirs in runs) / case.scale
