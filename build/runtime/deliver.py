@@ -10,6 +10,7 @@ import polars as pl
 
 from . import attachments, links, load_files, reports, summary
 from .evaluate import PROBLEMS
+from .held_back import HeldBack
 from .index import Index
 from .load_files import LoadFiles
 from .model import SUSPECT_ROWS
@@ -18,7 +19,7 @@ from .scan import Settled
 from .source.reader import Reader
 from .summary import Summary
 from .values import FAILED
-from .written import REJECTED_ROWS, SENT, SUMMARY
+from .written import REJECTED_ROWS, REJECTS, SENT, SUMMARY
 
 
 class Delivery(ExitStack):
@@ -34,13 +35,14 @@ class Delivery(ExitStack):
         self._tallies: list[pl.DataFrame] = []
         self._waiting_links: list[pl.DataFrame] = []
         mapping = context.mapping
+        self._held_back = HeldBack(mapping)
         self._writers: list[LoadFiles] = []
         for target in documents:
             (folder / target).mkdir(parents=True)
             for layout in mapping.targets[target]:
                 self._writers.append(self.enter_context(closing(LoadFiles(folder / target, layout, mapping))))
         self._rejects, self._notes = (
-            self.enter_context(reports.open_report(folder / name)) for name in ("rejects.csv", "notes.csv")
+            self.enter_context(reports.open_report(folder / name)) for name in (REJECTS, "notes.csv")
         )
         for report in (self._rejects, self._notes):
             report.write(reports.problem_lines(pl.DataFrame(schema=PROBLEMS), header=True))
@@ -59,6 +61,7 @@ class Delivery(ExitStack):
         if "link" in mapping.loads:
             self._waiting_links.append(settled.links())
         self._report(settled.problems)
+        self._held_back.add(settled)
         # Fixed and run again alone, a duplicate would overwrite the row that it repeats.
         # A total would pass for a record, without the rows that gave it away.
         apart = settled.problems["row"].filter(settled.problems["rule"].is_in(("row-width", *SUSPECT_ROWS)))
@@ -70,11 +73,14 @@ class Delivery(ExitStack):
 
     def finish(self, parents: dict[str, Index], environment: str | None) -> Summary:
         """`parents` must by now hold those of the second pass."""
+        bad_links = pl.Series(dtype=pl.UInt32)
         if self._waiting_links:
             context = replace(self._context, parents=parents)
             linked, problems = links.resolve(pl.concat(self._waiting_links).rechunk(), context, self._path)
-            self._counts["rejected_links"] = problems.filter(FAILED).height
-            self._report(problems.sort("row", maintain_order=True))
+            problems = problems.sort("row", maintain_order=True)
+            bad_links = problems.filter(FAILED)["row"]
+            self._counts["rejected_links"] = len(bad_links)
+            self._report(problems)
             self._write(linked, second_pass=True)
         for writer in self._writers:
             writer.finish(any_rejected=bool(self._counts["rejected"]))
@@ -87,6 +93,7 @@ class Delivery(ExitStack):
             f"{path.parent.name}/{path.name}": rows for writer in self._writers for path, rows in writer.rows.items()
         }
         _write_sent(sent, self._folder / SENT)
+        self._held_back.write(bad_links, self._folder)
         result = self._summary({name: sum(map(len, rows)) for name, rows in sent.items()}, environment)
         (self._folder / SUMMARY).write_bytes(json.dumps(asdict(result), indent=2, ensure_ascii=False).encode() + b"\n")
         return result

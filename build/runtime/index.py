@@ -35,6 +35,11 @@ class Index:
             self._seed += 1
         self.frame = frame[order].rechunk()
 
+    @classmethod
+    def of(cls, keys: pl.Series) -> "Index":
+        """For asking only whether a key is among these, which may repeat or be blank."""
+        return cls(keys.drop_nulls().unique().to_frame("key"))
+
     def find(self, keys: pl.Series) -> pl.Series:
         """Each key's position in `frame`, or null."""
         if self.frame.is_empty():

@@ -11,8 +11,6 @@ from .index import Index
 from .model import Mapping, Output
 from .problems import Effect, Problem
 from .rows import Context, Formula, Rows
-from .source.reader import open_source
-from .source.settings import Source
 from .values import Origin, Scope, Value, blanks, comparable
 
 _NAMED_IN_A_LOOP = 8
@@ -53,14 +51,6 @@ def resolve(aside: pl.DataFrame, context: Context, path: Path | str) -> tuple[pl
         columns += outputs.columns(output, value)
     linked = pl.any_horizontal(pl.col(column.name).is_not_null() for column in columns)
     return aside.select("@row", *mapping.key).hstack(columns).filter(linked), gather(checks, rows, path)
-
-
-def saved_keys(path: Path, key: str) -> pl.DataFrame:
-    """The `spelled` key and the `Id` of each record in a `written.ids_file`."""
-    parts = [pl.DataFrame(schema={"spelled": pl.String, "Id": pl.String})]
-    with open_source(path, Source(), list({key, "Id"})) as reader:
-        parts += [batch.cells.select(spelled=pl.col(key).str.strip_chars(), Id="Id") for batch in reader.batches()]
-    return pl.concat(parts)
 
 
 def _linking(mapping: Mapping[Formula]) -> Iterable[Output[Formula]]:

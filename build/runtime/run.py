@@ -13,7 +13,6 @@ from . import out_folder
 from .build import Build
 from .deliver import Delivery
 from .evaluate import prepare
-from .held_back import HeldBack
 from .index import Index
 from .model import Mapping
 from .provenance import Provenance, trace
@@ -70,7 +69,6 @@ def run(build: Build, specs: Sequence[str], options: Options, progress: Progress
                 raise Stop("partial-replace", f"{message}; mend the whole source, and run that under its own name")
         indexes: dict[str, Index] = {}
         waiting: dict[str, Delivery] = {}
-        held_back = {name: HeldBack(mappings[name]) for name in specs}
         summaries: dict[str, Summary] = {}
         for name, mapping in mappings.items():
             context = prepare(mapping, build.project(mapping), today, {each: indexes[each] for each in mapping.parents})
@@ -92,7 +90,6 @@ def run(build: Build, specs: Sequence[str], options: Options, progress: Progress
                         keys.add(settled)
                     if name in waiting:
                         waiting[name].add(settled)
-                        held_back[name].add(settled)
                     if name in saved_before:
                         saved_before[name].add(settled)
                     progress(name, settled.batch.progress)
@@ -104,7 +101,6 @@ def run(build: Build, specs: Sequence[str], options: Options, progress: Progress
                 summaries[each] = waiting.pop(each).finish(indexes, environment)
         for name in specs:
             provenances[name].write(stage / name)
-            held_back[name].write(summaries[name], stage / name)
         told = {name: out_folder.publish(stage / name, options.out / name, sources[name]) for name in specs}
         for name, before in saved_before.items():
             told[name] += before.describe()

@@ -12,7 +12,7 @@ from mapc.lint.implied_spec import Job
 from mapc.lint.loaders import Form, Loader, fault
 from mapc.lint.wording import ANY_CELL_FIX, CELL_FIXES
 from mapc.runtime import forms, problems
-from mapc.runtime.evaluate import PROBLEMS
+from mapc.runtime.evaluate import PROBLEMS, as_problems
 from mapc.runtime.model import CLEARED
 from mapc.runtime.problems import Effect, Problem
 from mapc.runtime.values import FAILED
@@ -188,17 +188,6 @@ class ColumnJudge:
 
 def _matches(text: pl.Expr, form: Form) -> pl.Expr:
     return text.str.contains(f"^(?:{form.pattern})$")
-
-
-def as_problems(cells: pl.DataFrame, field: str, problem: Problem, fix: pl.Expr | None = None) -> pl.DataFrame:
-    """`cells` has `row` and `value`. `fix` serves if the problem has none."""
-    return cells.with_columns(
-        field=pl.lit(field),
-        rule=pl.lit(problem.rule),
-        message=pl.lit(problem.message),
-        fix=pl.lit(problem.fix) if problem.fix or fix is None else fix,
-        effect=pl.lit(problem.effect.value),
-    ).select(PROBLEMS.names())
 
 
 def for_a_file(found: pl.DataFrame, maybe_new: bool = False) -> pl.DataFrame:

@@ -11,7 +11,6 @@ import polars as pl
 
 from mapc.diagnostics import Report
 from mapc.lint import configuration, shape
-from mapc.lint.cells import as_problems
 from mapc.lint.columns import Header, looks_like_name
 from mapc.lint.findings import Findings, LineReport
 from mapc.lint.implied_spec import Job, compile_header
@@ -19,7 +18,7 @@ from mapc.lint.loaders import fault
 from mapc.lint.rows import RowCheck
 from mapc.lint.text import open_load_file
 from mapc.runtime import reports
-from mapc.runtime.evaluate import PROBLEMS
+from mapc.runtime.evaluate import PROBLEMS, as_problems
 from mapc.runtime.problems import Problem
 from mapc.runtime.source.names import column_name
 from mapc.runtime.stop import Stop

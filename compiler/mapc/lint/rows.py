@@ -9,13 +9,13 @@ from pathlib import Path
 
 import polars as pl
 
-from mapc.lint.cells import ColumnJudge, as_problems, for_a_file
+from mapc.lint.cells import ColumnJudge, for_a_file
 from mapc.lint.columns import Column
 from mapc.lint.implied_spec import Job
 from mapc.lint.loaders import Loader, fault
 from mapc.lint.text import LoadFile
 from mapc.runtime.duplicates import settle
-from mapc.runtime.evaluate import PROBLEMS, Evaluated, evaluate, prepare, row_problems
+from mapc.runtime.evaluate import PROBLEMS, Evaluated, as_problems, evaluate, prepare, row_problems
 from mapc.runtime.model import SUSPECT_ROWS, Mapping
 from mapc.runtime.problems import Effect, Problem
 from mapc.runtime.rows import Formula, Rows

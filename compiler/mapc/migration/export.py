@@ -11,7 +11,6 @@ from mapc.migration import spelling
 from mapc.migration.result_files import OURS, whole_rows
 from mapc.migration.sent import Sent
 from mapc.runtime.index import Index
-from mapc.runtime.links import saved_keys
 from mapc.runtime.source.header import read_columns
 from mapc.runtime.source.names import column_key
 from mapc.runtime.source.reader import open_source
@@ -50,7 +49,7 @@ class Export:
             for by, column in output.references.items() if self._holds(output.name) else ():
                 owner, _, key = by.partition(".")
                 if not self._holds(column) and by in parents:
-                    self._derived[column] = _key_by_id(output.name, saved_keys(parents[by], key))
+                    self._derived[column] = _key_by_id(output.name, _saved_keys(parents[by], key))
                 elif self._holds(column) and (parent := snapshot.find(owner)) and parent.key_prefix:
                     self._derived[column] = _key_if_of(output.name, exported_as(column), parent.key_prefix)
 
@@ -114,3 +113,11 @@ def _key_if_of(field: str, key: str, prefix: str) -> _Derived:
     """An export gives the keys of all of a polymorphic field's objects in one column."""
     checked = pl.when(pl.col(field).str.starts_with(prefix)).then(key).otherwise(field)
     return [field, key], lambda cells: cells.select(checked).to_series()
+
+
+def _saved_keys(path: Path, key: str) -> pl.DataFrame:
+    """The `spelled` key and the `Id` of each record in a `written.ids_file`."""
+    parts = [pl.DataFrame(schema={"spelled": pl.String, "Id": pl.String})]
+    with open_source(path, Source(), list({key, "Id"})) as reader:
+        parts += [batch.cells.select(spelled=pl.col(key).str.strip_chars(), Id="Id") for batch in reader.batches()]
+    return pl.concat(parts)

@@ -105,10 +105,11 @@ def refuse_earlier_answers(files: Sequence[Path], rehearsal: Sequence[Round], fo
     fix = "give only the files that the loader wrote for the last run"
     if not rehearsal[-1].recorded:
         fix += f"; if that run was never loaded, delete {folder / written.SUMMARY} to return to the last round"
+    given = {path: _answer(path) for path in files}
     for answers in sorted((folder / ROUNDS).glob(f"*/{_ANSWERS}")):
         known = () if answers.parent in own else _answers_to(answers.parent)
-        for path in files:
-            if _answer(path) in known:
+        for path, answer in given.items():
+            if answer in known:
                 raise Stop(
                     "result-file",
                     f"{path} was read as a result of {answers.parent}, which is of another rehearsal or environment; "

@@ -10,7 +10,7 @@ import polars as pl
 from . import forms, org_rules, outputs
 from .documents import Documents
 from .index import Index, joined
-from .model import SUSPECT_ROWS, SWALLOWED_ROWS, Mapping, Output, Requirement
+from .model import SUSPECT_ROWS, SWALLOWED_ROWS, Mapping, Output, Requirement, suspect_fix
 from .problems import Effect, Problem
 from .rows import Context, Formula, Rows, refuse
 from .source.reader import Batch
@@ -28,6 +28,7 @@ from .values import (
     blanks,
     comparable,
     lost,
+    repeated,
     series,
 )
 
@@ -130,25 +131,18 @@ def gather(checks: Sequence[tuple[str, Findings]], rows: Rows, path: Path | str)
     if not found:
         return PROBLEMS.to_frame()
     refuse([finding for *_, finding in found], rows, path, Effect.STOP)
-    kinds = [
-        (field, each.rule, each.message, each.fix, each.effect.value, check, each.effect in FAILURES)
-        for check, field, each in ((check, field, finding.problem) for check, field, finding in found)
-    ]
-    shared = pl.DataFrame(kinds, schema=("field", "rule", "message", "fix", "effect", "check", "failed"), orient="row")
-    kind: list[int] = []
-    at, value = pl.Series(dtype=pl.UInt32), pl.Series(dtype=pl.String)
-    worded = []
-    for number, (*_, finding) in enumerate(found):
-        if finding.messages is not None:
-            worded.append((len(kind), finding.messages))
-        kind += [number] * len(finding.at)
+    kinds: list[tuple[str, str, str, str, int, bool]] = []
+    kind, at = pl.Series(dtype=pl.UInt32), pl.Series(dtype=pl.UInt32)
+    value, message = pl.Series(dtype=pl.String), pl.Series(dtype=pl.String)
+    for check, field, finding in found:
+        problem, size = finding.problem, len(finding.at)
+        kind.append(repeated(len(kinds), size, pl.UInt32()))
+        kinds.append((field, problem.rule, problem.fix, problem.effect.value, check, problem.effect in FAILURES))
         at.append(finding.at)
         value.append(as_text(finding.shown))
-    problems = shared[pl.Series(kind, dtype=pl.UInt32)]
-    message = problems["message"]
-    for start, messages in worded:
-        message = message.scatter(pl.int_range(start, start + len(messages), eager=True), messages)
-    problems = problems.with_columns_seq(row=rows.numbers.gather(at), value=value, message=message)
+        message.append(repeated(problem.message, size) if finding.messages is None else finding.messages)
+    shared = pl.DataFrame(kinds, schema=("field", "rule", "fix", "effect", "check", "failed"), orient="row")
+    problems = shared[kind].with_columns_seq(row=rows.numbers.gather(at), value=value, message=message)
     # A failed value goes on as a blank, so all that follows from it in one formula is an echo, as is
     # its failure in a `require` when a field has reported it.
     first = pl.struct("row", "check", pl.when(~pl.col("failed")).then("rule")).is_first_distinct()
@@ -159,6 +153,17 @@ def gather(checks: Sequence[tuple[str, Findings]], rows: Rows, path: Path | str)
             | pl.struct("row", "value", "rule").is_first_distinct()
         )
     return problems.filter(first).select_seq(PROBLEMS.names())
+
+
+def as_problems(cells: pl.DataFrame, field: str, problem: Problem, fix: pl.Expr | None = None) -> pl.DataFrame:
+    """PROBLEMS for `cells`, which has `row` and `value`. `fix` serves if the problem has none."""
+    return cells.with_columns(
+        field=pl.lit(field),
+        rule=pl.lit(problem.rule),
+        message=pl.lit(problem.message),
+        fix=pl.lit(problem.fix) if problem.fix or fix is None else fix,
+        effect=pl.lit(problem.effect.value),
+    ).select(PROBLEMS.names())
 
 
 def row_problems(found: Iterable[tuple[int, Problem]]) -> pl.DataFrame:
@@ -197,7 +202,7 @@ def _filter(rows: Rows, found: list[pl.DataFrame], path: Path | str) -> tuple[Ro
 def _without_suspects(rows: Rows, batch: Batch, found: list[pl.DataFrame], rules: set[str]) -> Rows:
     """Reject the rows that the reader suspects under one of these rules, unless the spec trusts them."""
     doubted = [
-        (row, Problem(rule, message, f"{SUSPECT_ROWS[rule]}, or put {rule} in `allow_warnings`"))
+        (row, Problem(rule, message, suspect_fix(rule)))
         for row, rule, message in batch.suspects
         if rule in rules and rule not in rows.context.mapping.trusted
     ]
@@ -245,7 +250,7 @@ def _existing_index(exported: pl.Series, mapping: Mapping[Formula]) -> Index:
     if len(damaged):
         message = f"the key {damaged[0]!r:.80} of the table {mapping.existing} was changed by a spreadsheet"
         raise Stop("lost-digits", f"{message}; export it again, or leave such rows out with the table's `where`")
-    return Index(keys.drop_nulls().unique().to_frame("key"))
+    return Index.of(keys)
 
 
 def _existing_form(keys: pl.Series, mapping: Mapping[Formula]) -> pl.Series:

@@ -9,9 +9,8 @@ from .resending import REFUSALS
 from .rows import Formula
 from .scan import Settled
 from .standing import key_columns
-from .summary import Summary
 from .values import detached
-from .written import HELD_BACK, REJECTS
+from .written import HELD_BACK
 
 
 class HeldBack:
@@ -37,16 +36,14 @@ class HeldBack:
         keys = frame.select("@row", *self._key).filter(own)
         self._keys.append(keys.with_columns(detached(pl.col(name)) for name in self._key))
 
-    def write(self, summary: Summary, folder: Path) -> None:
-        """`folder` holds the finished results."""
+    def write(self, bad_links: pl.Series, folder: Path) -> None:
+        """`bad_links` has the row of each link that the second pass rejected."""
         rows = pl.concat(self._rows)
         # A refused row is saved already, or still counts as the row that it should have been.
         held = rows.filter(~rows.is_in(pl.concat(self._refused).implode())).to_frame()
         held = held.join(pl.concat(self._keys), "@row", "left", maintain_order="left")
         parts = [held.with_columns(pl.lit(False).alias("@link"))]
-        if summary.rejected_links:
-            faulty = pl.read_csv(folder / REJECTS, columns=["row"], glob=False)["row"].cast(pl.UInt32)
-            links = faulty.filter(~faulty.is_in(rows.implode())).to_frame("@row")
-            parts.append(links.with_columns(pl.lit(True).alias("@link")))
+        links = bad_links.filter(~bad_links.is_in(rows.implode())).to_frame("@row")
+        parts.append(links.with_columns(pl.lit(True).alias("@link")))
         duplicate = pl.col("@row").is_in(pl.concat(self._losers).implode()).alias("@duplicate")
         pl.concat(parts, how="diagonal").with_columns(duplicate).write_csv(folder / HELD_BACK)

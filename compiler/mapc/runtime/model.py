@@ -20,7 +20,6 @@ CLEARED = "#N/A"
 COPIED = "@file"
 INLINE_VALUE = "value"
 MAX_RECORD_CHARACTERS = 400_000
-# Rows that the reader takes for something other than data, unless `allow_warnings` names the rule.
 NOT_RECORDS = ("totals-row", "units-row", "footer-row", "repeated-header")
 SWALLOWED_ROWS = "swallowed-rows"
 # The reader's doubts about whole rows, which `allow_warnings` can overrule, and what else settles each.
@@ -30,6 +29,10 @@ SUSPECT_ROWS = {
     "swapped-date": "export the column again, formatted as text",
     "currency-format": "convert the amount",
 }
+
+
+def suspect_fix(rule: str) -> str:
+    return f"{SUSPECT_ROWS[rule]}, or put {rule} in `allow_warnings`"
 
 
 def fold(text: str) -> str:

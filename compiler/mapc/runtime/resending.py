@@ -6,7 +6,7 @@ from pathlib import Path
 import polars as pl
 
 from .console import counted
-from .evaluate import PROBLEMS
+from .evaluate import PROBLEMS, as_problems
 from .index import PART_SEPARATOR, Index
 from .model import Mapping
 from .problems import Effect, Problem
@@ -60,8 +60,8 @@ class Resending:
             if mapping.operation != "insert":
                 # A row can wait under a saved key only if it came later, as a change to that record.
                 keys = keys.filter(~keys.is_in(_keys(mapping, of_this_file).implode()))
-            self._saved, self._waiting = _index(keys), _index(_keys(mapping, waiting))
-            self._waiting_loosely = _index(_keys(mapping, waiting, without_zeros))
+            self._saved, self._waiting = Index.of(keys), Index.of(_keys(mapping, waiting))
+            self._waiting_loosely = Index.of(_keys(mapping, waiting, without_zeros))
 
     def refusals(self, frame: pl.DataFrame) -> pl.DataFrame:
         """PROBLEMS for the rows of an `Evaluated.frame` that must not be sent."""
@@ -103,15 +103,8 @@ class Resending:
             )
 
     def _as_problems(self, rows: pl.DataFrame, problem: Problem) -> pl.DataFrame:
-        return rows.select(
-            row="@row",
-            field=pl.lit(", ".join(self._mapping.key)),
-            value=pl.concat_str(key_columns(self._mapping), separator=", ", ignore_nulls=True),
-            rule=pl.lit(problem.rule),
-            message=pl.lit(problem.message),
-            fix=pl.lit(problem.fix),
-            effect=pl.lit(problem.effect.value),
-        )
+        value = pl.concat_str(key_columns(self._mapping), separator=", ", ignore_nulls=True)
+        return as_problems(rows.select(row="@row", value=value), ", ".join(self._mapping.key), problem)
 
 
 class SavedBefore:
@@ -147,7 +140,3 @@ def _keys(
     ]
     given = rows.select(has_key(mapping)).to_series()
     return series(pl.when(given).then(pl.concat_str(parts, separator=PART_SEPARATOR)))
-
-
-def _index(keys: pl.Series) -> Index:
-    return Index(keys.drop_nulls().unique().to_frame("key"))

@@ -7,7 +7,7 @@ import polars as pl
 
 from . import forms
 from .index import Index, composite
-from .model import INLINE_VALUE, NOT_RECORDS, SUSPECT_ROWS, Table
+from .model import INLINE_VALUE, NOT_RECORDS, Table, suspect_fix
 from .problems import Effect
 from .rows import Context, Formula, Loaded, Rows, refuse
 from .source.reader import open_source
@@ -33,10 +33,10 @@ def load_table(name: str, table: Table[Formula], folder: Path, context: Context)
             )
         frame = frame.unique("key", keep="first", maintain_order=True)
     unusual = f"\r|{forms.CONTROL_CHARACTER}|{forms.REPLACEMENT_CHARACTER}"
-    controls = any(frame[f"value:{each}"].str.contains(unusual).any() for each in columns)
+    oddities = any(frame[f"value:{each}"].str.contains(unusual).any() for each in columns)
     # An inline table may list such a key on purpose, to mend it.
     damaged = bool(table.source.file) and frame["key"].str.contains(forms.LOST_DIGITS).any()
-    return Loaded(Index(frame), origin, table.ignore_case, controls, damaged)
+    return Loaded(Index(frame), origin, table.ignore_case, oddities, damaged)
 
 
 def _inline(table: Table[Formula]) -> pl.DataFrame:
@@ -58,8 +58,7 @@ def _file_parts(table: Table[Formula], path: Path, origin: Origin, context: Cont
             for row, rule, message in batch.suspects:
                 # A total in a table is only a key that nothing looks up.
                 if rule not in (*NOT_RECORDS, *context.mapping.trusted):
-                    fix = f"{SUSPECT_ROWS[rule]}, or put {rule} in `allow_warnings`"
-                    raise Stop(rule, f"{path}, row {row}: {message}; {fix}")
+                    raise Stop(rule, f"{path}, row {row}: {message}; {suspect_fix(rule)}")
             rows = Rows.of(batch, origin, context)
             if table.where:
                 kept = table.where(rows)

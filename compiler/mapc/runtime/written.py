@@ -24,16 +24,14 @@ ROUND_MARK = ".mapc-round"
 LOST_RUN = ".mapc-lost-run"
 RETRY = "retry.csv"
 NO_RESULT = "no-result.csv"
+_STAMPED_BYTES = 4 << 20
+IDS_OF = re.compile(r"(?:^|/)([^/]+)/ids(?:\.[^/]+)?\.csv$")
+"""Finds the spec's name in the path of an `ids_file`."""
 
 
 def ids_file(folder: Path, environment: str | None) -> Path:
     """Where `mapc results` lists the records that a spec has saved. `folder` is `out/<spec>`."""
     return folder / (f"ids.{environment}.csv" if environment else "ids.csv")
-
-
-_STAMPED_BYTES = 4 << 20
-IDS_OF = re.compile(r"(?:^|/)([^/]+)/ids(?:\.[^/]+)?\.csv$")
-"""Finds the spec's name in the path of an `ids_file`."""
 
 
 def listed(folder: Path) -> dict[str, str]:

@@ -34,9 +34,10 @@ def find_swallowing(table: pl.DataFrame, delimiter: str, breaks: int) -> list[Su
 def _holds_rows(position: int, width: int, delimiter: str) -> pl.Expr:
     """Without the two quotes, each line would be a row of the right width, and would look like one."""
     cell = pl.col(str(position))
-    lines = cell.str.replace_all("\n+", "\n").str.split("\n")
+    text = cell.str.replace_all("\n+", "\n")
+    lines = text.str.split("\n")
     before, after = pl.lit(delimiter * position), pl.lit(delimiter * (width - 1 - position))
-    widths = (before + lines.list.join("\n") + after).str.split("\n")
+    widths = (before + text + after).str.split("\n")
     fits = widths.list.eval(pl.element().str.count_matches(delimiter, literal=True) == width - 1).list.all()
     if position:
         own, other = pl.col("0"), lines.list.last().str.split(delimiter).list.first()
