@@ -113,6 +113,11 @@ MONTHS = {
     name: month for month, names in enumerate(_MONTH_NAMES, 1) for name in (*names.split(), str(month), f"{month:02}")
 }
 
+_SHORT_MONTH = "|".join(name.title() for name in MONTHS if name.isalpha() and len(name) == 3)
+# How Excel saves codes such as 3-1, 1.2 and 10-2024, once it has taken them for dates.
+CODE_AS_DATE = rf"^(?:[0-9][0-9]?(?:-|\. )(?:{_SHORT_MONTH})|(?:{_SHORT_MONTH})[- ][0-9][0-9])$"
+DATE_CELL = "^[0-9]{4}-(?:0[1-9]|1[0-2])-(?:0[1-9]|[12][0-9]|3[01])$"
+
 MONTH_NAME = "(?P<month>[A-Za-zäÄ]{3,9})"
 HALF = r"(?P<half>[AaPp])\.?[Mm]\.?"
 OFFSET = r"(?P<offset>Z|UTC|GMT|(?:UTC|GMT)?[-+][0-9]{2}(?::?[0-9]{2})?)"

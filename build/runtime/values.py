@@ -59,6 +59,7 @@ class Scope:
     """What all values of one batch share. `symbols` holds the first currency symbol of each column.
 
     `needs_symbols` says that some value here depends on those, and so on the rows before it.
+    `trusted` has the doubts that the spec overrules.
     """
 
     size: int
@@ -67,6 +68,7 @@ class Scope:
     has_oddities: bool
     symbols: dict[str, str] = field(default_factory=dict)
     needs_symbols: bool = False
+    trusted: tuple[str, ...] = ()
 
     @cached_property
     def positions(self) -> pl.Series:

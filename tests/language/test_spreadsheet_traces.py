@@ -22,6 +22,19 @@ def test_lost_digits_match_no_table_file(mapper):
     mapper.check("Text__c", "=LOOKUP(t, [A])", {"7.31E+12": "!lost-digits", "17": "Forge"}, tables=tables)
 
 
+@pytest.mark.parametrize("field", ["LooseKey__c", "Phone__c"])
+def test_codes_that_became_dates(mapper, field):
+    dates = ("1-Mar", "01. Mär", "Oct-24", "Okt 24")
+    codes = {code: code for code in ("3-1", "DEC-24", "1-Mars", "2024-03-01")}
+    mapper.check(field, "=[A]", codes | dict.fromkeys(dates, "!code-as-date"))
+    mapper.check(field, "=[A]", {date: date for date in dates}, allow_warnings=["code-as-date", "units-row"])
+
+
+def test_dates_are_no_fault_in_other_text_or_from_a_formula(mapper):
+    mapper.check("Text__c", "=[A]", {"1-Mar": "1-Mar"})
+    mapper.check("LooseKey__c", "=LEFT([A], 6)", {"Oct-24 report": "Oct-24"})
+
+
 def test_leftovers_in_cells(mapper):
     cases = {'="01234"': "01234", '="A 1"': "A 1", '=""': "", '="a"&"b"': '="a"&"b"', "M\ufffdller": "!lost-character"}
     mapper.check("Text__c", "=[A]", cases | dict.fromkeys(("#NAAM?", "#FIELD!", "#" * 255), "!spreadsheet-error"))
@@ -58,6 +71,12 @@ def test_stray_quotes_in_a_table_stop_the_run(mapper):
 def test_lint_sees_what_keeps_a_zero(project):
     project.write("../load.csv", [["Name", "Key__c"], ["Kiln", '="007"']])
     assert "loaded with its = and quotes" in project.mapc("lint", "load.csv", "--object", "Thing__c").text
+
+
+def test_lint_only_warns_of_a_key_that_is_a_date(project):
+    project.write("../load.csv", [["Name", "Key__c"], ["Kiln", "Oct-24"]])
+    result = project.mapc("lint", "load.csv", "--object", "Thing__c")
+    assert (result.code, "warning[code-as-date]" in result.text) == (0, True)
 
 
 @pytest.mark.parametrize(

@@ -206,6 +206,19 @@ def test_a_column_of_swapped_dates_stays_suspect_in_later_blocks(book, monkeypat
     assert list(read_table(path, ["Id", "Born"]).suspects) == [3, 4]
 
 
+@pytest.mark.parametrize("mark", ".,")
+@pytest.mark.parametrize("key", ["=[Code]", "=KEY([Code])"])
+def test_a_date_cell_is_no_key_but_may_be_part_of_one(book, project, mark, key):
+    path = book(Data=[["Name", "Code"], ["Kiln", "13-14"], ["Forge", date(2027, 3, 1)]])
+    project.write("book.xlsx", path.read_bytes())
+    spec = f"object: Thing__c\noperation: insert\nsource: {{file: book.xlsx, decimal: '{mark}'}}\n"
+    project.write("things.yaml", spec + f"fields: {{Name: Name, Key__c: '{key}'}}")
+    outcome = project.run("things")
+    assert (outcome.column("Key__c"), outcome.broken_rules) == (["13-14"], [(3, "Key__c", "code-as-date")])
+    project.write("things.yaml", spec + "fields: {Name: Name, Key__c: '=KEY([Name], [Code])'}")
+    assert project.run("things").column("Key__c") == ["Kiln13-14", "Forge2027-03-01"]
+
+
 def test_a_second_currency_format_in_a_column(book, project):
     def change(book):
         for row, symbol in enumerate("$€", 2):

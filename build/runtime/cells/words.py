@@ -35,7 +35,7 @@ def text(value: Value) -> Value:
         return value
     # As the sheet shows them: with a point, VALUE would read the text of 1.125 as 1125.
     shown = pl.when(origin.stored_numbers).then(value.data.str.replace(".", ",", literal=True)).otherwise(value.data)
-    return replace(value, data=series(shown), origin=replace(origin, stored_numbers=None))
+    return replace(value, data=series(shown), origin=replace(origin, stored_numbers=origin.stored_numbers & False))
 
 
 def readable(value: Value) -> Value:
@@ -53,6 +53,15 @@ def sound(value: Value) -> Value:
 def intact(value: Value) -> Value:
     """Text whose digits matter, such as a key or a phone number."""
     return value.flag(value.data.str.contains(forms.LOST_DIGITS), problems.LOST_DIGITS)
+
+
+def undated(value: Value) -> Value:
+    """Cells that should hold codes. A date that a formula has written is meant, so it is left alone."""
+    if value.origin is None or problems.CODE_AS_DATE.rule in value.scope.trusted:
+        return value
+    in_workbook = value.origin.stored_numbers is not None
+    dated = f"{forms.CODE_AS_DATE}|{forms.DATE_CELL}" if in_workbook else forms.CODE_AS_DATE
+    return value.flag(value.data.str.contains(dated), problems.CODE_AS_DATE)
 
 
 def boolean(value: Value) -> Value:

@@ -11,6 +11,9 @@ from ..values import Value, series, without
 
 def key(*parts: Value) -> Value:
     """Unlike `&`, gives blank if any part is blank."""
+    # Beside another column, a date is likely to be meant.
+    if sum(not part.constant for part in parts) == 1:
+        parts = tuple(map(words.undated, parts))
     parts = tuple(part if part.constant else words.intact(_filled(part)) for part in parts)
     return parts[0].become(pl.concat_str([part.expr for part in parts]), *parts[1:])
 

@@ -41,7 +41,7 @@ def check_field(mapped: Mapped, spec: Entries, inference: Inference) -> tuple[Ou
     constants.check_field(term, rule, scope, forgiving=options.get("invalid") == "blank")
     if mapped.is_key or info.external_id:
         refuse_invented_key(term, report)
-    if rule.identifier or rule.type == "phone":
+    if rule.holds_codes:
         term = guarded(term)
     if scope.object.is_dataset:
         datasets.check_options(info, options, spec, scope.object, mapped.is_key, report)

@@ -107,7 +107,7 @@ def text_fault(text: str, field: Field) -> Problem | None:
             return form.problem
     if field.type == "picklist" or field.values:
         return _picklist_fault(text, field)
-    if (field.identifier or field.type == "phone") and re.search(forms.LOST_DIGITS, text):
+    if field.holds_codes and re.search(forms.LOST_DIGITS, text):
         return problems.LOST_DIGITS
     if field.type in forms.TEXT_FORMS and not re.search(forms.TEXT_FORMS[field.type][0], text):
         return problems.malformed(field)

@@ -18,7 +18,7 @@ from mapc.formula.printer import KEYWORDS
 from mapc.formula.tree import Node
 from mapc.plan.model import Plan, PlannedField
 from mapc.plan.terms import Formula
-from mapc.runtime.model import SUSPECT_ROWS, Mapping, Output, Requirement, Table
+from mapc.runtime.model import DOUBTS, Mapping, Output, Requirement, Table
 from mapc.runtime.source.settings import Source
 from mapc.snapshot.folder import Snapshot
 from mapc.snapshot.model import ObjectInfo
@@ -86,7 +86,7 @@ def check_spec(
         latest=latest,
         existing=existing,
         filter_reads=tuple(dict.fromkeys(column for term in filters for column in term.columns())),
-        trusted=tuple(name.text for name in entries.get("allow_warnings", ()) if name.text in SUSPECT_ROWS),
+        trusted=tuple(name.text for name in entries.get("allow_warnings", ()) if name.text in DOUBTS),
     )
     return Plan(
         mapping,

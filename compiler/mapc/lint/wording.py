@@ -25,6 +25,7 @@ CELL_FIXES = {
     "spreadsheet-error": "mend the formula in the sheet, or empty the cell",
     "control-character": "remove the character",
     "lost-digits": "export the column again, formatted as text",
+    "code-as-date": "unless dates are meant, export the column again, formatted as text",
     "bad-boolean": "write `true` or `false`",
     "bad-number": _AS_NUMBER,
     "stray-symbol": _AS_NUMBER,

@@ -80,7 +80,7 @@ def _job(sides: Sides, formulas: Formulas) -> Iterator[Change]:
     if entries := members_between([sides.renamed.get(name, name) for name in plans[0].after], plans[1].after):
         yield Change("after", "", "the load order changed", entries=entries)
     if entries := members_between(old.trusted, new.trusted):
-        what = "changed which rows that do not look like data are loaded"
+        what = "changed which doubtful rows are loaded"
         yield Change("allow_warnings", "", what, risky=any(each.before is None for each in entries), entries=entries)
 
 

@@ -14,7 +14,7 @@ from dataclasses import dataclass, field
 from functools import cache
 from importlib import resources
 
-from mapc.runtime.model import SUSPECT_ROWS
+from mapc.runtime.model import DOUBTS
 
 OCCASIONS = {
     "error": "error",
@@ -39,7 +39,7 @@ class Rule:
     @property
     def allowable(self) -> bool:
         """Whether `allow_warnings` may name it."""
-        return "warning" in self.when or self.id in SUSPECT_ROWS
+        return "warning" in self.when or self.id in DOUBTS
 
     @property
     def occasions(self) -> str:

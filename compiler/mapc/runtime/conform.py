@@ -17,7 +17,7 @@ from .values import FAILURES, MOMENT, NUMBER, Value, among, as_text, blanks, com
 def conform(value: Value, field: Field) -> Value:
     """The value as canonical text, with a finding for each row that the field would refuse or distort."""
     if value.data.dtype == pl.String:
-        value = _clean(value)
+        value = _clean(words.undated(value) if field.holds_codes else value)
     value = _BY_TYPE.get(field.type, _text)(value, field)
     if field.backslash_escapes:
         escaped = value.data.str.contains(forms.ESCAPED_QUOTE) & value.data.str.contains(forms.NEEDS_QUOTES)
@@ -38,7 +38,7 @@ def _clean(value: Value) -> Value:
 def _text(value: Value, field: Field) -> Value:
     if field.values and field.unlisted == "reject":
         return _picklist(value, field)
-    if field.identifier or field.type == "phone":
+    if field.holds_codes:
         value = words.intact(value)
         if value.data.str.starts_with("'").any():
             value = value.flag(value.data.str.contains(forms.TEXT_MARK), problems.TEXT_MARK)

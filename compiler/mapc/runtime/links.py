@@ -40,7 +40,7 @@ def resolve(aside: pl.DataFrame, context: Context, path: Path | str) -> tuple[pl
         {name.removeprefix(prefix): aside[name] for name in aside.columns if name.startswith(prefix)}
         for prefix in ("cell:", "stored:")
     )
-    scope = Scope(aside.height, Origin(mapping.source), context.today, has_oddities=True)
+    scope = Scope(aside.height, Origin(mapping.source), context.today, has_oddities=True, trusted=mapping.trusted)
     rows = Rows(aside["@row"], pl.DataFrame(cells), stored, scope, context)
     checks, columns = [], []
     for output in _linking(mapping):

@@ -29,6 +29,8 @@ SUSPECT_ROWS = {
     "swapped-date": "export the column again, formatted as text",
     "currency-format": "convert the amount",
 }
+DOUBTS = (*SUSPECT_ROWS, "code-as-date")
+"""The rules of a run that `allow_warnings` may name."""
 
 
 def suspect_fix(rule: str) -> str:
@@ -65,6 +67,11 @@ class Field:
     labels: tuple[tuple[str, str], ...] = ()
     inactive: tuple[str, ...] = ()
     backslash_escapes: bool = False
+
+    @property
+    def holds_codes(self) -> bool:
+        """Whether its text is of the kind that a spreadsheet takes for a number or a date."""
+        return self.identifier or self.type == "phone"
 
     @cached_property
     def spellings(self) -> dict[str, str | None]:

@@ -46,6 +46,11 @@ LOST_DIGITS = Problem(
     "was taken for a number by a spreadsheet, which dropped some of its digits",
     "export the column again, formatted as text",
 )
+CODE_AS_DATE = Problem(
+    "code-as-date",
+    "is a date, which a spreadsheet may have made of a code such as 3-1",
+    "export the column again, formatted as text; if dates are meant, put code-as-date in `allow_warnings`",
+)
 TEXT_MARK = Problem(
     "text-mark", "starts with the apostrophe that marks text in a spreadsheet", 'remove it: SUBSTITUTE(x, "\'", "")'
 )

@@ -81,7 +81,8 @@ class Rows:
 
     @classmethod
     def of(cls, batch: Batch, origin: Origin, context: Context, symbols: dict[str, str] | None = None) -> "Rows":
-        scope = Scope(len(batch.rows), origin, context.today, batch.has_oddities, dict(symbols or {}))
+        trusted = context.mapping.trusted
+        scope = Scope(len(batch.rows), origin, context.today, batch.has_oddities, dict(symbols or {}), trusted=trusted)
         return cls(batch.rows, batch.cells, batch.number_cells, scope, context)
 
     def only(self, kept: pl.Series) -> "Rows":
