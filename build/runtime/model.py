@@ -229,6 +229,11 @@ class Mapping(Generic[F]):
         }
 
     @property
+    def creates_again(self) -> bool:
+        """Whether a row that is sent twice can make two records. An upsert by Id does for a row that has none."""
+        return self.operation == "insert" or (self.operation, self.key) == ("upsert", ("Id",))
+
+    @property
     def all_parents(self) -> tuple[str, ...]:
         return (*self.parents, *self.later_parents)
 

@@ -25,6 +25,12 @@ _ALREADY_SAVED = Problem(
     f"take the row out, or run the last round's {RETRY}; {_START_AGAIN}",
     Effect.INSIST,
 )
+_MAYBE_SAVED = Problem(
+    _ALREADY_SAVED.rule,
+    "is the key of a row that was sent and has no result, so it may be in the org",
+    f"give `mapc results` the missing files; if the row was never loaded, run its round's {NO_RESULT}",
+    Effect.INSIST,
+)
 _LOST_ZEROS = Problem(
     "changed-key",
     "differs only in leading zeros from the key of a row that is left to load",
@@ -54,6 +60,7 @@ class Resending:
         of_this_file = waiting.filter(pl.col("@fate").eq_missing(provenance.mends), left_by(provenance.round))
         self._left, self._keyless = of_this_file.height, 0
         self._may_hold = 0 if provenance.mends or provenance.new_rows else waiting.height
+        self._was_loaded = provenance.stamp in standing.spent and not provenance.new_rows
         self._keyed = standing.knows_keys_of(mapping)
         if self._keyed:
             keys = _keys(mapping, saved)
@@ -61,6 +68,7 @@ class Resending:
                 # A row can wait under a saved key only if it came later, as a change to that record.
                 keys = keys.filter(~keys.is_in(_keys(mapping, of_this_file).implode()))
             self._saved, self._waiting = Index.of(keys), Index.of(_keys(mapping, waiting))
+            self._unanswered = Index.of(_keys(mapping, waiting.filter(pl.col("@fate") == NO_RESULT)))
             self._waiting_loosely = Index.of(_keys(mapping, waiting, without_zeros))
 
     def refusals(self, frame: pl.DataFrame) -> pl.DataFrame:
@@ -76,6 +84,8 @@ class Resending:
         # A file of the user's own may update saved records on purpose.
         if self._mends or self._mapping.operation == "insert":
             refused[_ALREADY_SAVED] = saved
+        if self._mends in (RETRY, None) and self._mapping.operation == "insert":
+            refused[_MAYBE_SAVED] = ~saved & self._unanswered.find(keys).is_not_null()
         # An Id creates no record, and changes with the table that it is looked up in.
         if self._mends in (RETRY, NO_RESULT) and self._mapping.key != ("Id",):
             refused[_NOT_LEFT] = new & ~lost_zeros
@@ -84,9 +94,15 @@ class Resending:
     def _count_keyless(self, frame: pl.DataFrame) -> None:
         """Only their number can show that rows with no key have been sent before."""
         mapping = self._mapping
-        if mapping.key and (mapping.operation, mapping.key) != ("upsert", ("Id",)):
+        if mapping.key and not _by_id(mapping):
             return
         self._keyless += frame["Id"].null_count() if mapping.key else frame.height
+        if self._keyless and self._was_loaded:
+            raise Stop(
+                "already-saved",
+                f"rows of {self._source} have been saved or retried, and with no key they could be created twice; "
+                f"leave in it only the rows that `mapc results` lists as not saved; {_START_AGAIN}",
+            )
         if self._keyless and self._may_hold:
             raise Stop(
                 "unnamed-retry",
@@ -108,11 +124,13 @@ class Resending:
 
 
 class SavedBefore:
-    """Counts the rows of an insert that the last rehearsal saved. Only the user knows if the org still has them."""
+    """Counts the rows that the last rehearsal created. Only the user knows if the org still has them."""
 
     def __init__(self, mapping: Mapping[Formula], standing: Standing) -> None:
         self._mapping, self._keyed = mapping, standing.knows_keys_of(mapping)
         self._saved = standing.rows.filter(pl.col("@fate") == SAVED).collect()
+        if self._keyed and _by_id(mapping):
+            self._saved, self._keyed = self._saved.filter(pl.col("Id").is_null()), False
         self._ready = [pl.Series(dtype=pl.UInt64)]
 
     def add(self, settled: Settled) -> None:
@@ -128,6 +146,11 @@ class SavedBefore:
         if count:
             yield f"the last rehearsal saved {rows}; unless the org was emptied since, this load creates them again"
             yield f"  fix: to load only the rest, run its {RETRY} or {REJECTED_ROWS} with `--source`"
+
+
+def _by_id(mapping: Mapping[Formula]) -> bool:
+    """In an upsert by Id, the rows that create a record have no key."""
+    return mapping.creates_again and mapping.key == ("Id",)
 
 
 def _keys(

@@ -47,26 +47,21 @@ def run(build: Build, specs: Sequence[str], options: Options, progress: Progress
     with _cleared_on_stop(specs, options):
         sources = {name: options.source or _own_source(build, mappings[name]) for name in specs}
         wanted = {parent for mapping in mappings.values() for parent in mapping.all_parents}
-        inserts = {name for name in specs if mappings[name].operation == "insert"}
-        concerned = (name for name in mappings if options.source or name in wanted | inserts)
+        creating = {name for name in specs if mappings[name].creates_again}
+        concerned = (name for name in mappings if options.source or name in wanted | creating)
         standings = {name: Standing.read(options.out / name, environment) for name in concerned}
     today = options.today or date.today()
     with out_folder.staging(options.out) as stage, ExitStack() as open_files:
         provenances: dict[str, Provenance] = {}
         saved_before: dict[str, SavedBefore] = {}
         for name in specs:
-            standing, own = standings.get(name), _own_file(build, mappings[name])
-            began_with = standing.began_with if standing and not options.new_rehearsal else None
-            provenances[name] = trace(sources[name], own, options.out / name, began_with, options.new_rows)
+            standing = standings.get(name)
+            provenances[name] = _take_over(build, mappings[name], sources[name], standing, options)
             if standing and not provenances[name].continues:
                 # The org may have been emptied since, so what the last rehearsal saved is nobody's parent.
                 del standings[name]
-                if name in inserts:
+                if name in creating:
                     saved_before[name] = SavedBefore(mappings[name], standing)
-            out_folder.clear(options.out / name, sources[name])
-            if mappings[name].operation == "replace" and provenances[name].mends:
-                message = f"a replace from {sources[name].name} would delete every other row of the dataset"
-                raise Stop("partial-replace", f"{message}; mend the whole source, and run that under its own name")
         indexes: dict[str, Index] = {}
         waiting: dict[str, Delivery] = {}
         summaries: dict[str, Summary] = {}
@@ -105,6 +100,20 @@ def run(build: Build, specs: Sequence[str], options: Options, progress: Progress
         for name, before in saved_before.items():
             told[name] += before.describe()
         return [(summaries[name], told[name]) for name in specs]
+
+
+def _take_over(
+    build: Build, mapping: Mapping[Formula], source: Path, standing: Standing | None, options: Options
+) -> Provenance:
+    """Find how this run follows from the spec's last one, and remove that one's files."""
+    folder = options.out / mapping.name
+    began_with = standing.began_with if standing and not options.new_rehearsal else None
+    provenance = trace(source, _own_file(build, mapping), folder, began_with, options.new_rows)
+    out_folder.clear(folder, source)
+    if mapping.operation == "replace" and provenance.mends:
+        message = f"a replace from {source.name} would delete every other row of the dataset"
+        raise Stop("partial-replace", f"{message}; mend the whole source, and run that under its own name")
+    return provenance
 
 
 @contextmanager

@@ -146,7 +146,7 @@ def test_keys_that_excel_has_changed(project, org, keys):
     org.fail_rows("Thing__c", lambda row: row["Key__c"] == keys[1])
     result = results(project, *map(saved_by_excel, load(org, project, "things")))
     assert "3 sent, 2 saved, 1 failed, 0 with no result" in result.stdout, result.text
-    assert column(written(project, "retry.csv"), "key") == [keys[1]]
+    assert [key.strip() for key in column(written(project, "retry.csv"), "key")] == [keys[1]]
     assert ids(project) == {record["Key__c"]: record["Id"] for record in org.records("Thing__c")}
 
 
@@ -409,7 +409,7 @@ def test_a_workbook_as_source_and_as_result(project):
     project.run("things")
     error = workbook(project.folder / "e.xlsx", [("Key__c", "Name", "ERROR"), (2, "b", LOCKED)])
     assert "1 row of things.xlsx: 6" in results(project, error).stdout
-    assert written(project, "retry.csv") == [{"key": "02", "name": "b"}]
+    assert written(project, "retry.csv") == [{"key": "02\t", "name": "b"}]
 
 
 def test_documents_in_several_load_files(project):

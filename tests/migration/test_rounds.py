@@ -7,7 +7,7 @@ import sys
 import pytest
 
 from support.bulk_standin import BulkStandIn
-from support.migration import export, load, rewrite
+from support.migration import export, load, rewrite, saved_by_excel
 from support.project import DESCRIBE, read_csv
 
 KEYLESS = "operation: insert\nfields: {Name: name, Email__c: mail}"
@@ -358,3 +358,118 @@ def test_rows_with_no_key_must_say_whether_they_are_a_retry(project, org):
     assert send(project, org).code == 0
     assert "[already-saved]" in again(project, RETRY).result.stderr
     assert from_file(project, "more.csv", row("D")).column("Name") == ["D"]
+
+
+@pytest.mark.parametrize("spec", [KEYLESS, INSERT], ids=["keyless", "keyed"])
+def test_an_old_failure_is_no_answer_to_its_retry(project, org, spec):
+    start(project, spec, row("A"), row("B"))
+    org.fail_rows("Thing__c", lambda sent: sent.get("Name") == "B")
+    old = load(org, project, "things")
+    project.mapc("results", "things", *old)
+    again(project, RETRY)
+    org.lift_failures()
+    new = load(org, project, "things")
+    for path in old:
+        path.write_bytes(path.read_bytes())
+    refused = project.mapc("results", "things", *old)
+    assert (refused.code, "before retry.csv was run" in refused.stderr) == (2, True)
+    for files in (old + new, old):
+        result = project.mapc("results", "things", *files)
+        assert (result.code, "2 sent, 2 saved" in result.stdout, "failure" in result.stdout) == (0, True, False)
+
+
+def test_a_keyless_file_that_has_saved_rows_is_not_run_again(project, org):
+    start(project, KEYLESS, row("A"), row("B"))
+    send(project, org, "A", "B")
+    assert len(again(project, RETRY, lambda each: each if each["name"] == "A" else None).rows()) == 1
+    for number in (2, 3, 4):
+        send(project, org, "A")
+        assert len(project.run("things", "--source", f"out/things/rounds/{number}/retry.csv").rows()) == 1
+    send(project, org)
+    outcome = project.run("things", "--source", RETRY)
+    assert (outcome.result.code, "[already-saved]" in outcome.result.stderr, outcome.rows()) == (2, True, [])
+
+
+@pytest.mark.parametrize("sent_again", ["A", "ABC"])
+def test_a_record_that_was_deleted_is_no_emptied_org(project, org, sent_again):
+    start(project, UPSERT, *map(row, "ABCD"))
+    send(project, org, "D")
+    project.write("gone.yaml", "object: Thing__c\noperation: delete\nsource: {file: g.csv}\nfields: {Id: Id}")
+    project.write("g.csv", [["Id"], [org.record("Thing__c", Key__c="A")["Id"]]])
+    project.run("gone")
+    load(org, project, "gone")
+    from_file(project, "fixes.csv", *map(row, sent_again))
+    result = send(project, org)
+    assert (result.code, "4 sent, 3 saved, 1 failed" in result.stdout) == (1, True)
+    ids = {each["Key__c"]: each["Id"] for each in read_csv(project.folder / "out/things/ids.csv")}
+    assert ids == {key: org.record("Thing__c", Key__c=key)["Id"] for key in "ABC"}
+
+
+@pytest.mark.parametrize("file", [RETRY, KEPT_WITH_THE_ROUND])
+def test_codes_outlast_a_spreadsheet(project, org, file):
+    codes = ["01067", "7310000000001234"]
+    start(project, UPSERT, *(row(f"A{code}", code) for code in codes), *(row(code, mail="bad") for code in codes))
+    send(project, org, *codes)
+    saved_by_excel(project.folder / file)
+    (project.folder / file).write_bytes((project.folder / file).read_bytes().replace(b"bad", b""))
+    assert project.run("things", "--source", file).column("Name") == codes
+
+
+@pytest.mark.parametrize("spec", [KEYLESS, INSERT.replace("Key__c", "LooseKey__c")], ids=["keyless", "keyed"])
+def test_a_late_success_of_a_row_that_was_run_again_shows_a_second_record(project, org, spec):
+    start(project, spec, row("A"), row("B"))
+    org.fail_rows("Thing__c", lambda sent: sent.get("Name") == "B")
+    late, failed, _ = load(org, project, "things")
+    project.mapc("results", "things", failed)
+    for file in (NO_RESULT, RETRY):
+        again(project, file)
+        send(project, org)
+    result = project.mapc("results", "things", late)
+    assert (result.code, "1 row already saved came back with another Id" in result.stdout) == (1, True)
+
+
+def test_an_old_retry_does_not_insert_a_row_that_has_no_result(project, org):
+    start(project, INSERT, row("A"), row("B"))
+    send(project, org, "A", "B")
+    again(project, RETRY)
+    org.lift_failures()
+    org.fail_rows("Thing__c", lambda sent: sent.get("Name") == "B")
+    project.mapc("results", "things", load(org, project, "things")[1])
+    outcome = again(project, RETRY)
+    assert (outcome.column("Key__c"), outcome.broken_rules) == (["B"], [(2, "Key__c", "already-saved")])
+
+
+def test_a_whole_upsert_by_id_says_what_it_creates_again(project, org):
+    org.seed("Thing__c", Name="old")
+    spec = "operation: upsert\nkey: Id\nfields: {Id: key, Name: name}"
+    start(project, spec, row(org.record("Thing__c", Name="old")["Id"], "A"), row("", "B"))
+    send(project, org)
+    assert "the last rehearsal saved 1 row," in project.run("things").result.stdout
+
+
+def test_the_advice_for_an_inserts_rejected_link_works(project, org):
+    start(project, LINKED.replace("upsert", "insert"), row("A", mail="bad"), row("B", up="A"))
+    send(project, org)
+    again(project, REJECTED, mail="")
+    assert "change the spec to `operation: upsert`" in send(project, org).stdout
+    project.write("things.yaml", (project.specs / "things.yaml").read_text().replace("insert", "upsert"))
+    from_file(project, "links.csv", row("B", up="A"))
+    assert send(project, org).code == 0
+
+
+def test_a_changed_source_takes_no_retry_file_that_is_still_right(project, org):
+    start(project, INSERT, row("A"), row("B"))
+    org.fail_rows("Thing__c", lambda sent: sent.get("Name") == "B")
+    success, failed, _ = load(org, project, "things")
+    project.mapc("results", "things", failed)
+    project.write("t.csv", [HEADER, row("A"), row("B", "mended")])
+    assert "[changed-source]" in project.mapc("results", "things", success).stderr
+    assert [(project.folder / file).exists() for file in (RETRY, NO_RESULT)] == [True, False]
+
+
+def test_a_round_that_has_lost_its_load_files(project, org):
+    start(project, KEYLESS, row("A"))
+    send(project, org, "A")
+    again(project, RETRY)
+    shutil.rmtree(project.folder / "out/things/rounds/1/bulk2")
+    assert "[changed-output]" in send(project, org).stderr

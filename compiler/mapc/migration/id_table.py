@@ -22,7 +22,7 @@ def id_table(sent: Sent, before: Sequence[Round]) -> pl.DataFrame:
             break
         older = known.filter(IN_MAIN & SAVED).select(columns)
         older = older.with_columns(sent.key_of(older).alias("@key"))
-        if _was_emptied(older, table):
+        if _replaced(older, table):
             break
         table = pl.concat([older.join(table, on="@key", how="anti", maintain_order="left"), table])
     return table.select(*sent.key_columns, Id="@id")
@@ -35,12 +35,14 @@ def first_round_since_emptying(sent: Sent) -> Round | None:
     saved, number = sent.lines.filter(IN_MAIN & SAVED).select("@round", "@key", "@id"), pl.col("@round")
     found, start = None, 0
     for run in sent.rounds[1:]:
-        if _was_emptied(saved.filter(number >= start, number < run.number), saved.filter(number == run.number)):
+        older = saved.filter(number >= start, number < run.number)
+        # A few may have been deleted or merged by hand, which must not make mapc forget the others.
+        if 2 * _replaced(older, saved.filter(number == run.number)) >= max(older["@key"].n_unique(), 1):
             found, start = run, run.number
     return found
 
 
-def _was_emptied(older: pl.DataFrame, newer: pl.DataFrame) -> bool:
-    """A key that now has another Id shows it, and that the older Ids are dead."""
+def _replaced(older: pl.DataFrame, newer: pl.DataFrame) -> int:
+    """How many keys now have another Id; but 0 if any has kept its Id, which proves that the org was not emptied."""
     both = older.join(newer, on="@key")
-    return bool((both["@id"].str.head(15) != both["@id_right"].str.head(15)).any())
+    return 0 if (both["@id"].str.head(15) == both["@id_right"].str.head(15)).any() else both["@key"].n_unique()

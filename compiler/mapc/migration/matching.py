@@ -7,7 +7,7 @@ import polars as pl
 
 from mapc.migration import spelling
 from mapc.migration.result_files import ResultFile, load_file_of
-from mapc.migration.sent import OUTCOME, SAVED, Form, Sent, State
+from mapc.migration.sent import IN_MAIN, OUTCOME, SAVED, Form, Sent, State
 from mapc.runtime.forms import LOST_DIGITS
 from mapc.runtime.model import Field
 from mapc.runtime.resending import without_zeros
@@ -15,6 +15,7 @@ from mapc.runtime.stop import Stop
 from mapc.runtime.values import without
 
 _PRINT = pl.col("@print")
+_STRAYS = pl.Schema({"file": pl.String(), "row": pl.UInt32()})
 
 
 @dataclass
@@ -24,7 +25,7 @@ class Leftovers:
     matched: int = 0
     failed_after_saving: int = 0
     saved_again: int = 0
-    strays: list[pl.DataFrame] = field(default_factory=list)
+    strays: list[pl.DataFrame] = field(default_factory=lambda: [pl.DataFrame(schema=_STRAYS)])
 
 
 def apply_results(sent: Sent, files: Sequence[ResultFile]) -> Leftovers:
@@ -33,11 +34,22 @@ def apply_results(sent: Sent, files: Sequence[ResultFile]) -> Leftovers:
     for file in sorted(files, key=lambda file: -file.state):
         loaded = load_file_of(file, sent)
         groups.setdefault((file.state, loaded.step, file.intact(loaded.header)), []).append(file)
-    matcher = _Matcher(sent)
+    matcher, known = _Matcher(sent), _created_twice(sent)
     for (state, step, columns), group in groups.items():
         matcher.match(group, state, step, columns)
     sent.mark_live()
+    matcher.leftovers.saved_again += _created_twice(sent) - known
     return matcher.leftovers
+
+
+def _created_twice(sent: Sent) -> int:
+    """A late success shows that a row was in the org when a later round sent it again."""
+    if len(sent.rounds) == 1 or not sent.plan.mapping.creates_again:
+        return 0
+    saved = sent.lines.filter(IN_MAIN & SAVED)
+    if sent.by_id:
+        return saved.filter("@retried", pl.col("@key").is_null()).height
+    return saved["@key"].count() - saved["@key"].drop_nulls().n_unique()
 
 
 class _Matcher:

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
+from itertools import zip_longest
 from pathlib import Path
 
 import polars as pl
@@ -64,9 +65,10 @@ def read_results(plan: Plan, history: list[Round], paths: Sequence[Path], folder
     rehearsal = [each.through(target) for each in rounds.last_rehearsal(history)]
     rounds.refuse_earlier_answers([file.path for file in files], rehearsal, folder)
     rounds.refuse_answers_to_a_lost_run([file.path for file in files], rehearsal, folder)
+    unread = rounds.unread_answers([file.path for file in files], rehearsal, folder)
     sent = Sent(plan, rehearsal)
-    leftovers = apply_results(sent, files)
-    if not leftovers.matched:
+    leftovers = apply_results(sent, [file for file in files if file.path in unread])
+    if not leftovers.matched and (unread or not files):
         raise Stop(
             "result-file",
             f"no row in these files answers a row that {plan.name} sent from {rehearsal[-1].source}; "
@@ -75,7 +77,7 @@ def read_results(plan: Plan, history: list[Round], paths: Sequence[Path], folder
     last = rounds.record(rehearsal[-1], stage)
     sent.rounds = [*rehearsal[:-1], last]
     sent.save_outcomes(stage)
-    rounds.note_answers(last, [file.path for file in files])
+    rounds.note_answers(last, unread)
     if emptied := first_round_since_emptying(sent):
         later = [each for each in sent.rounds if each.number > emptied.number]
         sent = Sent(plan, [rounds.start_rehearsal_at(emptied), *later])
@@ -95,7 +97,7 @@ def read_results(plan: Plan, history: list[Round], paths: Sequence[Path], folder
 def write_retry(results: Results, build: Build, source: Path | None, stage: Path) -> None:
     """For the last round, and for each earlier one that has had late results."""
     sent = results.sent
-    due = [run for run in sent.rounds if run is results.round or _is_outdated(sent, run)]
+    due = [run for run in sent.rounds if run is results.round or _outdated(sent, run)]
     needing = [run for run in due if _to_retry(sent, run)]
     for run in reversed(due):
         given = source if source and (len(needing) == 1 or written.stamp(source) == run.provenance.stamp) else None
@@ -105,15 +107,18 @@ def write_retry(results: Results, build: Build, source: Path | None, stage: Path
 def _write_retry_of(results: Results, run: Round, build: Build, source: Path | None, stage: Path) -> None:
     sent, folder = results.sent, run.folder
     purposes = {RETRY: "to mend, and run with `--source`", NO_RESULT: "that may or may not be in the org"}
-    for name in TO_RETRY:
+    # A file that is still right must outlast a source that has changed, and can no longer give it.
+    for name in _outdated(sent, run):
         _set_aside(results, folder / name)
     if wanted := _to_retry(sent, run):
         staged = {stage / name: own for name, own in wanted.items()}
         write_source_rows(sent, run, build, source or find_source(sent, run), staged)
+    for name in TO_RETRY:
+        _set_aside(results, folder / name)
     (folder / written.MANIFEST).write_bytes(written.manifest({name: written.checksum(stage / name) for name in wanted}))
     for name, own in wanted.items():
         results.wrote[(stage / name).replace(folder / name)] = f"{counted(own.height, 'source row')} {purposes[name]}"
-    (folder / _WRITTEN_FOR).write_text(_unsaved(sent, run), encoding="utf-8")
+    (folder / _WRITTEN_FOR).write_text(" ".join(_unsaved(sent, run)), encoding="utf-8")
 
 
 def _to_retry(sent: Sent, run: Round) -> dict[str, pl.DataFrame]:
@@ -122,14 +127,16 @@ def _to_retry(sent: Sent, run: Round) -> dict[str, pl.DataFrame]:
     return {name: own for name, unsaved in TO_RETRY.items() if (own := lines.filter(unsaved)).height}
 
 
-def _unsaved(sent: Sent, run: Round) -> str:
+def _unsaved(sent: Sent, run: Round) -> list[str]:
     lines = sent.lines.filter(IN_MAIN, pl.col("@round") == run.number)
-    return " ".join(str(lines.filter(unsaved).height) for unsaved in TO_RETRY.values())
+    return [str(lines.filter(unsaved).height) for unsaved in TO_RETRY.values()]
 
 
-def _is_outdated(sent: Sent, run: Round) -> bool:
+def _outdated(sent: Sent, run: Round) -> list[str]:
+    """The round's files of rows to retry that later results have added to, or taken from."""
     note = run.folder / _WRITTEN_FOR
-    return not note.is_file() or note.read_text(encoding="utf-8") != _unsaved(sent, run)
+    noted = note.read_text(encoding="utf-8").split() if note.is_file() else []
+    return [name for name, now, then in zip_longest(TO_RETRY, _unsaved(sent, run), noted) if now != then]
 
 
 def describe_results(results: Results) -> Iterator[str]:
@@ -166,7 +173,7 @@ def describe_results(results: Results) -> Iterator[str]:
 def _oddities(results: Results) -> Iterator[str]:
     if results.emptied:
         first = results.sent.rounds[0].source
-        yield f"  note: a saved key has another Id, so the org was emptied; a new rehearsal starts with {first}"
+        yield f"  note: saved keys have other Ids, so the org was emptied; a new rehearsal starts with {first}"
     if results.strays.height:
         yield f"  {counted(results.strays.height, 'result')} matched no row that was sent"
         yield "    fix: give the files of this run as the loader wrote them; Excel changes long numbers and dates"

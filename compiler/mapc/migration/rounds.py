@@ -5,6 +5,7 @@ runs of other files, such as `retry.csv`, add rounds to it, unless the org was e
 """
 
 import json
+import re
 import shutil
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
@@ -17,6 +18,7 @@ from mapc.runtime.written import ROUNDS, changed
 
 # Lists the stamps of the result files that were read for a round.
 _ANSWERS = ".mapc-answers"
+_JOB_ID = re.compile(r"\b750[A-Za-z0-9]{15}\b")
 
 
 @dataclass(frozen=True)
@@ -102,9 +104,6 @@ def note_answers(run: Round, files: Sequence[Path]) -> None:
 def refuse_earlier_answers(files: Sequence[Path], rehearsal: Sequence[Round], folder: Path) -> None:
     """Keys repeat from one rehearsal or org to the next, so the results of one would match the rows of another."""
     own = {each.folder for each in rehearsal}
-    fix = "give only the files that the loader wrote for the last run"
-    if not rehearsal[-1].recorded:
-        fix += f"; if that run was never loaded, delete {folder / written.SUMMARY} to return to the last round"
     given = {path: _answer(path) for path in files}
     for answers in sorted((folder / ROUNDS).glob(f"*/{_ANSWERS}")):
         known = () if answers.parent in own else _answers_to(answers.parent)
@@ -113,8 +112,29 @@ def refuse_earlier_answers(files: Sequence[Path], rehearsal: Sequence[Round], fo
                 raise Stop(
                     "result-file",
                     f"{path} was read as a result of {answers.parent}, which is of another rehearsal or environment; "
-                    f"{fix}",
+                    f"{_give_the_last_runs(rehearsal, folder)}",
                 )
+
+
+def unread_answers(files: Sequence[Path], rehearsal: Sequence[Round], folder: Path) -> list[Path]:
+    """Those not read before the last run. An old failure would match its row's retry, and hide its success."""
+    known = {_in_one_org(answer): each for each in reversed(rehearsal[:-1]) for answer in _answers_to(each.folder)}
+    read_for = {path: known.get(_in_one_org(_answer(path))) for path in files}
+    unread, last = [path for path in files if not read_for[path]], rehearsal[-1]
+    if files and (first := read_for[files[0]]) and not unread and not last.recorded and any(last.files.values()):
+        raise Stop(
+            "result-file",
+            f"{files[0]} was read as a result of {first.folder}, before {last.source} was run; "
+            f"{_give_the_last_runs(rehearsal, folder)}",
+        )
+    return unread
+
+
+def _give_the_last_runs(rehearsal: Sequence[Round], folder: Path) -> str:
+    fix = "give only the files that the loader wrote for the last run"
+    if not rehearsal[-1].recorded:
+        fix += f"; if that run was never loaded, delete {folder / written.SUMMARY} to return to the last round"
+    return fix
 
 
 def refuse_answers_to_a_lost_run(files: Sequence[Path], rehearsal: Sequence[Round], folder: Path) -> None:
@@ -138,6 +158,12 @@ def _answers_to(place: Path) -> list[str]:
 def _answer(path: Path) -> str:
     # The same failures in another org give the same bytes, but in a newer file.
     return json.dumps([path.name, written.stamp(path), path.stat().st_mtime_ns if path.is_file() else None])
+
+
+def _in_one_org(answer: str) -> str:
+    """There, a file that is named after its job is the same one when it is fetched again."""
+    name, stamp, _ = json.loads(answer)
+    return f"{name} {stamp}" if _JOB_ID.search(name) else answer
 
 
 def until_next_run(folder: Path, name: str) -> Path:

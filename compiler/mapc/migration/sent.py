@@ -191,6 +191,8 @@ class Sent:
         if known is None:
             unknown = OUTCOME.to_frame().clear(lines.height).fill_null(State.UNKNOWN.value).cast(OUTCOME)
             return lines.hstack(unknown).with_columns(pl.lit(False).alias("@retried"))
+        if known.height != lines.height:
+            raise changed(run.folder)
         return lines.hstack(known.select(*OUTCOME, "@retried"))
 
     def _held_back_by(self, run: Round) -> pl.DataFrame:

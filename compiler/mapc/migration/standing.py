@@ -17,4 +17,8 @@ def standing_of(sent: Sent, unsent: pl.DataFrame) -> Standing:
     # A row that was retried is still a row of the file that it was first sent from.
     own_rounds = [each.number for each in sent.rounds if each.provenance.path is None]
     own = pl.col("@key").is_in(sent.lines.filter(pl.col("@round").is_in(own_rounds))["@key"].implode())
-    return Standing(sent.rounds[0].source, rows.lazy().with_columns(own.alias("@own")).drop("@key"))
+    moved_on = set(sent.lines.filter(IN_MAIN, (fate == SAVED) | ~pl.col("@live"))["@round"].unique())
+    # Rows that fail again come back in the same bytes, so a file's last round decides.
+    last_rounds = {each.provenance.stamp: each.number for each in sent.rounds}
+    stamps = [stamp for stamp, number in last_rounds.items() if number in moved_on]
+    return Standing(sent.rounds[0].source, stamps, rows.lazy().with_columns(own.alias("@own")).drop("@key"))

@@ -42,9 +42,9 @@ def in_brief(sent: Sent, unsent: pl.DataFrame) -> str:
 
 def describe_unsent(sent: Sent, unsent: pl.DataFrame) -> Iterator[str]:
     by_number = {each.number: each for each in sent.rounds}
-    operation = sent.plan.mapping.operation
-    # A whole rerun would create the saved records again.
-    whole = "" if operation == "insert" or (operation == "upsert" and sent.by_id) else ", or mend the source"
+    mapping = sent.plan.mapping
+    whole = "" if mapping.creates_again else ", or mend the source"
+    as_upsert = "change the spec to `operation: upsert`, and " * (mapping.operation == "insert")
     for group in unsent.sort("@round", "@link").partition_by("@round", "@link", maintain_order=True):
         run, link = by_number[group["@round"][0]], group["@link"][0]
         noun = "link" if link else "row"
@@ -52,7 +52,7 @@ def describe_unsent(sent: Sent, unsent: pl.DataFrame) -> Iterator[str]:
         yield f"  [never-sent] mapc rejected these {noun}s; {run.folder / REJECTS} says why"
         yield f"    {counted(group.height, noun)} of {run.source}{rows}"
         if link:
-            yield "    fix: once their parents are saved, upsert those rows again from a file of their own"
+            yield f"    fix: once their parents are saved, {as_upsert}run those rows again from a file of their own"
         else:
             file = run.folder / REJECTED_ROWS
             yield f"    fix: mend {file}, add any record that it lacks, and run it with `--source`{whole}"

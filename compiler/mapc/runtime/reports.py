@@ -10,6 +10,8 @@ from .source.settings import Source
 
 # A spreadsheet would run such a cell. A plain negative number is harmless.
 _FORMULA = r"^(?:[=+@\t\r]|-.*[^0-9.,]|-.*\n)"
+# A spreadsheet would drop such a cell's zero, plus sign or last digits, unless a tab follows them.
+_CODE = r"^ *(?:[0+][0-9]+|[0-9]{12,}) *$"
 _LONGEST_VALUE = 2000
 _MISFIT = "this row had the wrong number of cells: mend it, and delete this cell"
 
@@ -76,4 +78,7 @@ class SourceRows:
     @staticmethod
     def _guarded(cells: pl.DataFrame) -> pl.DataFrame:
         # A space also stops a spreadsheet, and unlike an apostrophe it is trimmed when the row is read again.
-        return cells.select(defused(pl.all(), " ")) if cells.height else cells
+        if not cells.height:
+            return cells
+        kept = pl.when(pl.all().str.contains(_CODE)).then(pl.all() + "\t").otherwise(pl.all()).name.keep()
+        return cells.select(kept).select(defused(pl.all(), " "))

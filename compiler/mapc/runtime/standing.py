@@ -13,17 +13,19 @@ from .values import comparable
 from .written import ROUNDS
 
 SAVED = "saved"
-_BEGAN_WITH = "began_with"
+_BEGAN_WITH, _SPENT = "began_with", "spent"
 
 
 @dataclass(frozen=True)
 class Standing:
     """`rows` has the key's columns, `@round`, `@own` if it was sent from the spec's own file, and `@fate`.
 
-    A fate is SAVED, or the name of the file in which the row waits to be run again.
+    A fate is SAVED, or the name of the file in which the row waits to be run again. `spent` has the stamp of each
+    source with rows that were saved, or that a later round has taken up.
     """
 
     began_with: str
+    spent: list[str]
     rows: pl.LazyFrame
 
     @staticmethod
@@ -38,13 +40,15 @@ class Standing:
             return None
         try:
             with path.open("rb") as file:
-                return cls(pl.read_parquet_metadata(file)[_BEGAN_WITH], pl.scan_parquet(path, glob=False))
-        except pl.exceptions.PolarsError:
+                noted = pl.read_parquet_metadata(file)
+            return cls(noted[_BEGAN_WITH], noted[_SPENT].splitlines(), pl.scan_parquet(path, glob=False))
+        except (pl.exceptions.PolarsError, KeyError):
             fix = "delete it, and give the last results to `mapc results` again"
             raise Stop("changed-output", f"{path} is no longer as mapc wrote it; {fix}") from None
 
     def write(self, path: Path) -> None:
-        self.rows.collect().write_parquet(path, compression="lz4", metadata={_BEGAN_WITH: self.began_with})
+        noted = {_BEGAN_WITH: self.began_with, _SPENT: "\n".join(self.spent)}
+        self.rows.collect().write_parquet(path, compression="lz4", metadata=noted)
 
     def knows_keys_of(self, mapping: Mapping[Formula]) -> bool:
         """The spec may have had another key then."""
