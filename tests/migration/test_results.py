@@ -137,16 +137,21 @@ def test_a_failed_clear_is_sent_again_without_its_row(project):
 
 
 @pytest.mark.parametrize(
-    "keys",
-    [("007", "008", "009"), ("007", "7", "07"), ("1234567890123401", "1234567890123402", "9"), ("Łódź", "Żory", "Ä")],
+    ("keys", "retried"),
+    [
+        (("007", "008", "009"), "008\t"),
+        (("007", "7", "07"), "7"),
+        (("1234567890123401", "1234567890123402", "9"), "1234567890123402\t"),
+        (("Łódź", "Żory", "Ä"), "Żory"),
+    ],
     ids=["zeros", "zeros-that-matter", "long", "letters"],
 )
-def test_keys_that_excel_has_changed(project, org, keys):
+def test_keys_that_excel_has_changed(project, org, keys, retried):
     keyed(project, *keys)
     org.fail_rows("Thing__c", lambda row: row["Key__c"] == keys[1])
     result = results(project, *map(saved_by_excel, load(org, project, "things")))
     assert "3 sent, 2 saved, 1 failed, 0 with no result" in result.stdout, result.text
-    assert [key.strip() for key in column(written(project, "retry.csv"), "key")] == [keys[1]]
+    assert column(written(project, "retry.csv"), "key") == [retried]
     assert ids(project) == {record["Key__c"]: record["Id"] for record in org.records("Thing__c")}
 
 

@@ -63,9 +63,10 @@ def read_results(plan: Plan, history: list[Round], paths: Sequence[Path], folder
     files = result_files(paths)
     target = "dataloader" if any(file.by_data_loader for file in files) else "bulk2"
     rehearsal = [each.through(target) for each in rounds.last_rehearsal(history)]
-    rounds.refuse_earlier_answers([file.path for file in files], rehearsal, folder)
-    rounds.refuse_answers_to_a_lost_run([file.path for file in files], rehearsal, folder)
-    unread = rounds.unread_answers([file.path for file in files], rehearsal, folder)
+    given = rounds.as_answers(file.path for file in files)
+    rounds.refuse_earlier_answers(given, rehearsal, folder)
+    rounds.refuse_answers_to_a_lost_run(given, rehearsal, folder)
+    unread = rounds.unread_answers(given, rehearsal, folder)
     sent = Sent(plan, rehearsal)
     leftovers = apply_results(sent, [file for file in files if file.path in unread])
     if not leftovers.matched and (unread or not files):

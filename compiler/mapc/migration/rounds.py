@@ -7,7 +7,7 @@ runs of other files, such as `retry.csv`, add rounds to it, unless the org was e
 import json
 import re
 import shutil
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path, PurePosixPath
 
@@ -19,6 +19,9 @@ from mapc.runtime.written import ROUNDS, changed
 # Lists the stamps of the result files that were read for a round.
 _ANSWERS = ".mapc-answers"
 _JOB_ID = re.compile(r"\b750[A-Za-z0-9]{15}\b")
+
+Answers = dict[Path, str]
+"""Result files, each with the line by which a round knows it."""
 
 
 @dataclass(frozen=True)
@@ -96,15 +99,18 @@ def record(run: Round, stage: Path) -> Round:
     return replace(run, folder=place, recorded=True)
 
 
-def note_answers(run: Round, files: Sequence[Path]) -> None:
+def as_answers(files: Iterable[Path]) -> Answers:
+    return {path: _answer(path) for path in files}
+
+
+def note_answers(run: Round, given: Answers) -> None:
     with (run.folder / _ANSWERS).open("a", encoding="utf-8") as answers:
-        answers.writelines(f"{_answer(path)}\n" for path in files)
+        answers.writelines(f"{answer}\n" for answer in given.values())
 
 
-def refuse_earlier_answers(files: Sequence[Path], rehearsal: Sequence[Round], folder: Path) -> None:
+def refuse_earlier_answers(given: Answers, rehearsal: Sequence[Round], folder: Path) -> None:
     """Keys repeat from one rehearsal or org to the next, so the results of one would match the rows of another."""
     own = {each.folder for each in rehearsal}
-    given = {path: _answer(path) for path in files}
     for answers in sorted((folder / ROUNDS).glob(f"*/{_ANSWERS}")):
         known = () if answers.parent in own else _answers_to(answers.parent)
         for path, answer in given.items():
@@ -116,15 +122,16 @@ def refuse_earlier_answers(files: Sequence[Path], rehearsal: Sequence[Round], fo
                 )
 
 
-def unread_answers(files: Sequence[Path], rehearsal: Sequence[Round], folder: Path) -> list[Path]:
+def unread_answers(given: Answers, rehearsal: Sequence[Round], folder: Path) -> Answers:
     """Those not read before the last run. An old failure would match its row's retry, and hide its success."""
     known = {_in_one_org(answer): each for each in reversed(rehearsal[:-1]) for answer in _answers_to(each.folder)}
-    read_for = {path: known.get(_in_one_org(_answer(path))) for path in files}
-    unread, last = [path for path in files if not read_for[path]], rehearsal[-1]
-    if files and (first := read_for[files[0]]) and not unread and not last.recorded and any(last.files.values()):
+    unread = {path: answer for path, answer in given.items() if _in_one_org(answer) not in known}
+    last = rehearsal[-1]
+    if given and not unread and not last.recorded and any(last.files.values()):
+        path, answer = next(iter(given.items()))
         raise Stop(
             "result-file",
-            f"{files[0]} was read as a result of {first.folder}, before {last.source} was run; "
+            f"{path} was read as a result of {known[_in_one_org(answer)].folder}, before {last.source} was run; "
             f"{_give_the_last_runs(rehearsal, folder)}",
         )
     return unread
@@ -137,13 +144,13 @@ def _give_the_last_runs(rehearsal: Sequence[Round], folder: Path) -> str:
     return fix
 
 
-def refuse_answers_to_a_lost_run(files: Sequence[Path], rehearsal: Sequence[Round], folder: Path) -> None:
+def refuse_answers_to_a_lost_run(given: Answers, rehearsal: Sequence[Round], folder: Path) -> None:
     """That run may have gone to another org, and its results would match the rows of the last round all the same."""
     if holds_a_run(folder) or not (folder / ROUNDS / written.LOST_RUN).is_file():
         return
     known = {answer for each in rehearsal for answer in _answers_to(each.folder)}
-    for path in files:
-        if _answer(path) not in known:
+    for path, answer in given.items():
+        if answer not in known:
             raise Stop(
                 "no-run",
                 f"{path} may answer a later run than {rehearsal[-1].folder}, which a run that stopped has removed; "

@@ -77,8 +77,8 @@ class SourceRows:
 
     @staticmethod
     def _guarded(cells: pl.DataFrame) -> pl.DataFrame:
-        # A space also stops a spreadsheet, and unlike an apostrophe it is trimmed when the row is read again.
         if not cells.height:
             return cells
         kept = pl.when(pl.all().str.contains(_CODE)).then(pl.all() + "\t").otherwise(pl.all()).name.keep()
+        # A space also stops a spreadsheet, and unlike an apostrophe it is trimmed when the row is read again.
         return cells.select(kept).select(defused(pl.all(), " "))
